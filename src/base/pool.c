@@ -1,0 +1,143 @@
+#include "base/pool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    SMALLEST_BUFFER = 4 << 10,
+    HUGE_PAGE = 2 << 20,
+    IDLE_BEFORE_GROWING = 48 << 20, /* Idle bytes that may stay while more pages are mapped. */
+};
+
+#if defined(__SANITIZE_ADDRESS__)
+#define REUSES_BUFFERS false
+#elif defined(__has_feature)
+#define REUSES_BUFFERS (!__has_feature(address_sanitizer))
+#else
+#define REUSES_BUFFERS true
+#endif
+
+void memory_init(Memory *memory, size_t limit) {
+    *memory = (Memory){.limit = limit};
+    pthread_mutex_init(&memory->lock, NULL);
+}
+
+/* Large buffers are mapped directly, so that giving one back returns its pages at once. */
+static bool is_mapped(size_t size) { return REUSES_BUFFERS && size >= BLOCK_SIZE; }
+
+static void *system_allocate(size_t size) {
+    if (!is_mapped(size)) return aligned_alloc(BUFFER_ALIGNMENT, size);
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) return NULL;
+    if (size >= HUGE_PAGE) madvise(data, size, MADV_HUGEPAGE);
+    return data;
+}
+
+static void system_free(void *data, size_t size) {
+    if (is_mapped(size)) {
+        munmap(data, size);
+    } else {
+        free(data);
+    }
+}
+
+static void *take_idle(Memory *memory, unsigned size_class) {
+    void *data = memory->idle_lists[size_class];
+    if (data == NULL) return NULL;
+    memory->idle_lists[size_class] = *(void **)data;
+    memory->idle -= (size_t)1 << size_class;
+    return data;
+}
+
+static void trim_idle(Memory *memory, size_t allowed) {
+    for (unsigned size_class = SIZE_CLASSES; size_class-- > 0;) {
+        while (memory->idle > allowed && memory->idle_lists[size_class] != NULL) {
+            system_free(take_idle(memory, size_class), (size_t)1 << size_class);
+        }
+    }
+}
+
+void memory_destroy(Memory *memory) {
+    assert(memory->used == 0);
+    trim_idle(memory, 0);
+    pthread_mutex_destroy(&memory->lock);
+}
+
+size_t memory_of_machine(void) {
+    size_t size = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (file == NULL) return size;
+    char line[32];
+    size_t container = fgets(line, sizeof line, file) != NULL ? strtoull(line, NULL, 10) : 0;
+    fclose(file);
+    return container > 0 ? MIN(size, container) : size;
+}
+
+static void account(Pool *pool, size_t size, bool taken) {
+    size_t change = taken ? size : -size;
+    pool->memory->used += change;
+    pool->used += change;
+    pool->peak = MAX(pool->peak, pool->used);
+}
+
+Status pool_acquire(Pool *pool, size_t size, Buffer *out, Error *error) {
+    Memory *memory = pool->memory;
+    *out = (Buffer){0};
+    unsigned size_class = bits_to_hold(MAX(MIN(size, SIZE_MAX / 2), (size_t)SMALLEST_BUFFER));
+    size_t rounded = (size_t)1 << size_class;
+    pthread_mutex_lock(&memory->lock);
+    size_t used = memory->used;
+    if (rounded > memory->limit - used) {
+        pthread_mutex_unlock(&memory->lock);
+        return FAIL(error, "UNABLE_TO_ACQUIRE_MEMORY",
+                    "Unable to acquire %zu bytes of memory: %zu of the %zu allowed are in use. "
+                    "Raise hibana.memory.limit.",
+                    size, used, memory->limit);
+    }
+    account(pool, rounded, true);
+    void *data = take_idle(memory, size_class);
+    if (data == NULL) {
+        trim_idle(memory, MIN((size_t)IDLE_BEFORE_GROWING, memory->limit - memory->used));
+    }
+    pthread_mutex_unlock(&memory->lock);
+
+    if (data == NULL) data = system_allocate(rounded);
+    if (data == NULL) {
+        pthread_mutex_lock(&memory->lock);
+        account(pool, rounded, false);
+        pthread_mutex_unlock(&memory->lock);
+        return FAIL(error, "UNABLE_TO_ACQUIRE_MEMORY", "The system refused %zu bytes of memory.",
+                    rounded);
+    }
+    *out = (Buffer){data, rounded};
+    return STATUS_OK;
+}
+
+void pool_release(Pool *pool, Buffer *buffer) {
+    if (buffer->data == NULL) return;
+    Memory *memory = pool->memory;
+    pthread_mutex_lock(&memory->lock);
+    account(pool, buffer->size, false);
+    if (REUSES_BUFFERS) {
+        void **list = &memory->idle_lists[bits_to_hold(buffer->size)];
+        *(void **)buffer->data = *list;
+        *list = buffer->data;
+        memory->idle += buffer->size;
+    } else {
+        system_free(buffer->data, buffer->size);
+    }
+    pthread_mutex_unlock(&memory->lock);
+    *buffer = (Buffer){0};
+}
+
+Status pool_reserve(Pool *pool, Buffer *buffer, size_t size, size_t kept, Error *error) {
+    if (buffer->data != NULL && size <= buffer->size) return STATUS_OK;
+    Buffer grown;
+    TRY(pool_acquire(pool, size, &grown, error));
+    if (buffer->data != NULL) memcpy(grown.data, buffer->data, kept);
+    pool_release(pool, buffer);
+    *buffer = grown;
+    return STATUS_OK;
+}

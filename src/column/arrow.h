@@ -1,0 +1,18 @@
+/* column/arrow.h: batches as the Arrow C Data Interface has them. What is exported owns its
+ * memory, and may outlive the engine. */
+#pragma once
+#include "column/environment.h"
+#include "column/vector.h"
+#include "hibana/arrow.h"
+
+typedef struct {
+    ColumnList columns;
+    const TimeZone *zone;
+    bool as_text; /* Every column becomes a string, as spark-sql prints it. Nulls stay null. */
+} ArrowFormat;
+
+/* A struct with one child a column. On failure nothing is left to release. */
+MUST_USE Status arrow_export_schema(const ArrowFormat *format, struct ArrowSchema *out,
+                                    Error *error);
+MUST_USE Status arrow_export_batch(const ArrowFormat *format, const Batch *batch,
+                                   struct ArrowArray *out, Error *error);

@@ -1,0 +1,119 @@
+/* column/type.h: SQL types, and the widths in which their values are stored. */
+#pragma once
+#include "base/shape.h"
+
+typedef enum {
+    TYPE_NULL, /* Spark's `void`. Also the type of an expression that is not resolved. */
+    TYPE_BOOLEAN,
+    TYPE_TINYINT,
+    TYPE_SMALLINT,
+    TYPE_INT,
+    TYPE_BIGINT,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_DECIMAL,
+    TYPE_STRING,
+    TYPE_BINARY,
+    TYPE_DATE,                /* Days since 1970. */
+    TYPE_TIMESTAMP,           /* Microseconds since 1970 in UTC. */
+    TYPE_TIMESTAMP_NTZ,       /* Microseconds since 1970 on a wall clock. */
+    TYPE_YEAR_MONTH_INTERVAL, /* Months. */
+    TYPE_DAY_TIME_INTERVAL,   /* Microseconds. */
+} TypeId;
+
+typedef enum { UNIT_YEAR, UNIT_MONTH, UNIT_DAY, UNIT_HOUR, UNIT_MINUTE, UNIT_SECOND } IntervalUnit;
+
+enum { MAX_PRECISION = 38, MAX_PRECISION_OF_64_BITS = 18 };
+
+typedef struct { /* Passed by value. Members that do not apply are zero. */
+    TypeId id;
+    uint8_t precision, scale;
+    uint8_t first_unit, last_unit; /* The IntervalUnits of an interval. */
+} Type;
+
+/* Fewer widths than types, so that there are few kernels. */
+typedef enum {
+    WIDTH_8,      /* Booleans, as 0 or 1, and void. */
+    WIDTH_32,     /* Integers of up to 32 bits, dates, months. */
+    WIDTH_64,     /* bigint, microseconds, and decimals of any precision whose values fit. */
+    WIDTH_128,    /* Decimals of over 18 digits, when a value needs it. */
+    WIDTH_DOUBLE, /* double, and float, whose values stay exact floats. */
+    WIDTH_STRING, /* A StringView. */
+} Width;
+
+static inline Type type_of(TypeId id) { return (Type){.id = id}; }
+static inline Type type_decimal(int precision, int scale) {
+    return (Type){.id = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
+}
+static inline bool type_equal(Type a, Type b) { return memcmp(&a, &b, sizeof a) == 0; }
+static inline bool type_is_integral(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_BIGINT; }
+static inline bool type_is_floating(Type t) { return t.id == TYPE_FLOAT || t.id == TYPE_DOUBLE; }
+static inline bool type_is_numeric(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_DECIMAL; }
+
+/* The width that holds every value of the type. */
+static inline Width type_width(Type type) {
+    switch (type.id) {
+    case TYPE_NULL:
+    case TYPE_BOOLEAN: return WIDTH_8;
+    case TYPE_TINYINT:
+    case TYPE_SMALLINT:
+    case TYPE_INT:
+    case TYPE_DATE:
+    case TYPE_YEAR_MONTH_INTERVAL: return WIDTH_32;
+    case TYPE_BIGINT:
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMP_NTZ:
+    case TYPE_DAY_TIME_INTERVAL: return WIDTH_64;
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE: return WIDTH_DOUBLE;
+    case TYPE_DECIMAL: return type.precision <= MAX_PRECISION_OF_64_BITS ? WIDTH_64 : WIDTH_128;
+    case TYPE_STRING:
+    case TYPE_BINARY: return WIDTH_STRING;
+    }
+    UNREACHABLE();
+}
+
+static inline size_t width_size(Width width) {
+    switch (width) {
+    case WIDTH_8: return 1;
+    case WIDTH_32: return 4;
+    case WIDTH_64:
+    case WIDTH_DOUBLE: return 8;
+    case WIDTH_128:
+    case WIDTH_STRING: return 16;
+    }
+    UNREACHABLE();
+}
+
+/* Calls an ALWAYS_INLINE `kernel(width, ...)` with the width as a constant, so that each inlined
+ * copy is a plain loop over one type. `use` is what stands before the call: `return`, `x =`, or
+ * nothing. */
+#define SPECIALIZE_WIDTH(width, use, kernel, ...)                                                  \
+    switch (width) {                                                                               \
+    case WIDTH_8: use kernel(WIDTH_8, __VA_ARGS__); break;                                         \
+    case WIDTH_32: use kernel(WIDTH_32, __VA_ARGS__); break;                                       \
+    case WIDTH_64: use kernel(WIDTH_64, __VA_ARGS__); break;                                       \
+    case WIDTH_128: use kernel(WIDTH_128, __VA_ARGS__); break;                                     \
+    case WIDTH_DOUBLE: use kernel(WIDTH_DOUBLE, __VA_ARGS__); break;                               \
+    case WIDTH_STRING: use kernel(WIDTH_STRING, __VA_ARGS__); break;                               \
+    default: UNREACHABLE();                                                                        \
+    }
+
+const char *type_name(Compiler *compiler, Type type);     /* decimal(10,2), as in a schema */
+const char *type_sql_name(Compiler *compiler, Type type); /* DECIMAL(10,2), as in a message */
+
+typedef struct { /* One value. Its type's width says which member holds it; the rest are zero. */
+    Int128 integer;
+    double real;
+    Bytes bytes;
+    bool is_null;
+} Value;
+
+typedef struct {
+    const char *name;
+    Type type;
+} Column;
+typedef const Column *ColumnPointer;
+typedef LIST(ColumnPointer) ColumnList;
+
+extern const Shape value_shape, column_shape;

@@ -1,0 +1,10 @@
+/* column/value_text.h: values as text. */
+#pragma once
+#include "column/environment.h"
+#include "column/type.h"
+
+enum { VALUE_TEXT_SIZE = 96 }; /* Enough for any value but a string. */
+
+/* A value that is not null, as spark-sql prints it. The result is in `buffer`, or for a string
+ * and a binary is the value's own bytes. */
+Bytes value_text(const TimeZone *zone, Type type, const Value *value, char buffer[VALUE_TEXT_SIZE]);

@@ -1,0 +1,162 @@
+/* expr/expr.h: expression nodes. They are immutable once built, so trees share subtrees. */
+#pragma once
+#include "expr/function.h"
+
+typedef const Expr *ExprPointer;
+typedef LIST(ExprPointer) ExprList;
+
+typedef uint32_t AttributeId; /* Unique in a statement, and never 0. */
+
+typedef enum {
+    /* Only before analysis. */
+    EXPR_NAME,            /* a.b.c */
+    EXPR_STAR,            /* a.b.*, with the qualifier in `parts` */
+    EXPR_UNRESOLVED_CALL, /* Operators too, under their symbols. */
+
+    EXPR_LITERAL,
+    EXPR_ATTRIBUTE,
+    EXPR_OUTER,      /* Its child is an attribute of the query around a subquery. */
+    EXPR_ALIAS,      /* Defines an attribute as its child. */
+    EXPR_SORT_ORDER, /* Wraps a key. */
+    EXPR_CAST,
+    EXPR_COMPARE,
+    EXPR_AND, /* Two or more children, evaluated in order and only as far as needed. */
+    EXPR_OR,
+    EXPR_NOT,
+    EXPR_IS_NULL,
+    EXPR_IS_NOT_NULL,
+    EXPR_IN,   /* The value, then the list. */
+    EXPR_CASE, /* Pairs of condition and result, then the ELSE result if the count is odd. */
+    EXPR_COALESCE,
+    EXPR_CALL,
+    EXPR_AGGREGATE,
+    EXPR_SUBQUERY, /* For IN, the children are the values to look for. */
+    EXPR_SLOT,     /* The value of a scalar subquery that the planner has numbered. */
+} ExprKind;
+
+typedef enum {
+    COMPARE_EQUAL,
+    COMPARE_NOT_EQUAL,
+    COMPARE_LESS,
+    COMPARE_LESS_OR_EQUAL,
+    COMPARE_GREATER,
+    COMPARE_GREATER_OR_EQUAL,
+    COMPARE_NULL_SAFE_EQUAL,
+} Comparison;
+
+typedef enum { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;
+
+struct Expr {
+    ExprKind kind;
+    Type type; /* Known before analysis only for a literal and a cast. */
+    bool nullable;
+    Position position;
+    /* If set, the text that stands for this expression in a column's name: what the user wrote,
+     * where that was replaced by something else. */
+    const char *label;
+    ExprList children; /* Outside the union, so one walker serves every kind. */
+    union {
+        NameList parts; /* EXPR_NAME, EXPR_STAR */
+        struct {
+            const char *name; /* In lower case. */
+            bool distinct;
+        } unresolved;
+        Value literal;
+        struct { /* EXPR_ATTRIBUTE, EXPR_ALIAS. The analyzer gives an alias its id. */
+            AttributeId id;
+            const char *name;
+            const char *qualifier; /* NULL if it has none. */
+        } attribute;
+        struct {
+            bool descending, nulls_first;
+        } order;
+        struct {
+            ErrorMode mode; /* The parser gives MODE_TRY, or MODE_ANSI for the session's mode. */
+            bool implicit;
+        } cast;
+        Comparison comparison;
+        struct { /* EXPR_CALL, EXPR_AGGREGATE */
+            const Function *function;
+            ErrorMode mode;
+            bool distinct;
+        } call;
+        struct {
+            SubqueryKind kind;
+            const void *plan; /* A Plan, which this folder does not know. */
+            ExprList outer;   /* The attributes that EXPR_OUTER nodes in the plan refer to. */
+        } subquery;
+        uint32_t slot;
+    };
+};
+
+extern const Shape expr_shape;
+
+static inline const Expr *expr_child(const Expr *expr, size_t index) {
+    assert(index < expr->children.count);
+    return expr->children.items[index];
+}
+
+/* Lists. */
+ExprList expr_list_of(Compiler *compiler, const ExprPointer *items, size_t count);
+#define EXPR_LIST(compiler, ...)                                                                   \
+    expr_list_of(compiler, (ExprPointer[]){__VA_ARGS__}, COUNT_OF(((ExprPointer[]){__VA_ARGS__})))
+ExprList expr_list_concat(Compiler *compiler, ExprList first, ExprList second);
+/* The index of an expression that is semantically equal, or -1. */
+ptrdiff_t expr_list_find(ExprList list, const Expr *expr);
+size_t expr_list_add_unique(Compiler *compiler, ExprList *list, const Expr *expr); /* Its index. */
+bool expr_lists_equal(ExprList left, ExprList right);
+
+/* Constructors. The children are resolved and already have the types that the node needs. */
+Expr *expr_copy(Compiler *compiler, const Expr *expr);
+Expr *expr_literal(Compiler *compiler, Type type, Value value);
+Expr *expr_null(Compiler *compiler, Type type);
+Expr *expr_boolean(Compiler *compiler, bool value);
+Expr *expr_integer(Compiler *compiler, TypeId type, int64_t value);
+Expr *expr_string(Compiler *compiler, const char *value);
+Expr *expr_new_attribute(Compiler *compiler, const char *name, Type type, bool nullable);
+Expr *expr_alias(Compiler *compiler, const Expr *child, const char *name); /* With a new id. */
+Expr *expr_alias_as(Compiler *compiler, const Expr *child,
+                    const Expr *attribute); /* With its id. */
+Expr *expr_sort_order(Compiler *compiler, const Expr *key, bool descending, bool nulls_first);
+Expr *expr_compare(Compiler *compiler, Comparison comparison, const Expr *left, const Expr *right);
+/* NOT, IS [NOT] NULL, IN, CASE, COALESCE, AND or OR, with its type and nullability. */
+Expr *expr_node(Compiler *compiler, ExprKind kind, ExprList children);
+Expr *expr_unary(Compiler *compiler, ExprKind kind, const Expr *child);
+/* An implicit cast in the session's mode, or `expr` itself if it has that type. */
+const Expr *expr_cast(Compiler *compiler, const Expr *expr, Type type);
+const Expr *expr_and(Compiler *compiler, ExprList conjuncts); /* NULL for none. */
+const Expr *expr_or(Compiler *compiler, ExprList disjuncts);
+/* Derives the nullability from the children's, for any kind but a call that is not
+ * FUNCTION_NULL_IF_ANY_NULL, an aggregate and a leaf. */
+void expr_derive_nullability(Expr *expr);
+
+static inline ErrorMode error_mode_of(const Settings *settings) {
+    return settings->ansi ? MODE_ANSI : MODE_LEGACY;
+}
+
+/* Taking apart. */
+const Expr *expr_to_attribute(Compiler *compiler, const Expr *named); /* Of an alias or itself. */
+ExprList expr_to_attributes(Compiler *compiler, ExprList named);
+const Expr *expr_unalias(const Expr *expr);
+ExprList expr_conjuncts(Compiler *compiler, const Expr *condition); /* Accepts NULL. */
+ExprList expr_disjuncts(Compiler *compiler, const Expr *condition);
+ExprList expr_order_keys(Compiler *compiler, ExprList orders);
+Comparison comparison_flipped(Comparison comparison); /* For swapped operands. */
+
+/* Walking. A rewriter returns the same pointer to say "no change". */
+typedef const Expr *(*ExprRewriter)(Compiler *compiler, const Expr *expr, void *context);
+const Expr *expr_map_children(Compiler *compiler, const Expr *expr, ExprRewriter rewriter,
+                              void *context);
+const Expr *expr_rewrite_bottom_up(Compiler *compiler, const Expr *expr, ExprRewriter rewriter,
+                                   void *context);
+bool expr_contains(const Expr *expr, bool (*predicate)(const Expr *));
+bool expr_contains_kind(const Expr *expr, ExprKind kind);
+
+/* Properties. */
+bool expr_equal(const Expr *left, const Expr *right); /* Deterministic, and alike but for names. */
+bool expr_is_deterministic(const Expr *expr);
+bool expr_can_fail(const Expr *expr);
+bool expr_is_foldable(const Expr *expr); /* Deterministic, and made of literals alone. */
+bool expr_is_true(const Expr *expr);
+bool expr_is_null_literal(const Expr *expr);
+bool expr_propagates_null(const Expr *expr); /* This node is null whenever any child is. */

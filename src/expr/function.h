@@ -1,0 +1,71 @@
+/* expr/function.h: what a SQL function is. The functions themselves are in function/. */
+#pragma once
+#include "column/environment.h"
+#include "column/vector.h"
+
+typedef struct Expr Expr;
+
+typedef enum {
+    /* The evaluator sets the result's validity, which the kernel keeps or narrows. */
+    FUNCTION_NULL_IF_ANY_NULL = 1 << 0,
+    FUNCTION_CAN_FAIL = 1 << 1, /* For some input it raises an error, or in other modes is null. */
+    FUNCTION_NONDETERMINISTIC = 1 << 2,
+    FUNCTION_COMMUTATIVE = 1 << 3,
+    FUNCTION_INFIX = 1 << 4,    /* Printed as (a name b). */
+    FUNCTION_INTERNAL = 1 << 5, /* Only other code calls it: SQL text cannot name it. */
+} FunctionFlag;
+
+typedef struct { /* One call of a kernel. */
+    const Expr *expr;
+    Vector **arguments; /* Flattened. One in FORM_CONSTANT allows a faster loop. */
+    size_t count;       /* Rows, at least 1. */
+    const Environment *environment;
+    void *state;    /* What `prepare` returned for this worker. */
+    Arena *strings; /* For the result's long strings; reset before each call. */
+    Error *error;   /* The evaluator adds the position. */
+} Call;
+
+/* `out` has been started at its type's full width, with the validity that the flags imply. A
+ * kernel writes out->storage.values, and may set out->width to WIDTH_64 for a wide decimal. It
+ * leaves a readable value in every row, and fails only for a row that is valid in `out`. */
+typedef Status (*Kernel)(const Call *call, Vector *out);
+
+/* A primitive aggregate. Its state has a fixed size, lies at `offset` in the row of each group,
+ * is aligned to 8 bytes, and starts as all zeros. */
+typedef struct {
+    size_t state_size;
+    /* Adds row i of the arguments to groups[i]. call->strings lasts as long as the states. */
+    Status (*update)(const Call *call, uint8_t *const *groups, size_t offset);
+    /* Adds each state of `from` to the state of `into` at the same index. */
+    void (*combine)(const Expr *expr, uint8_t *const *into, uint8_t *const *from, size_t count,
+                    size_t offset);
+    /* `out` has been started at its type's full width. */
+    void (*finish)(uint8_t *const *groups, size_t count, size_t offset, Vector *out);
+    const char *merge; /* The primitive that aggregates partial results into the whole. */
+} Aggregator;
+
+enum { MAX_TYPED_ARGUMENTS = 4, ANY_ARGUMENT_COUNT = -1 };
+
+typedef struct Function {
+    const char *name; /* First, and unique: a function is serialized by its name. */
+    unsigned flags;
+    int min_arguments, max_arguments;
+    /* For a function with no `resolve`: arguments are cast to these types, the last repeating. */
+    TypeId arguments[MAX_TYPED_ARGUMENTS];
+    TypeId result;
+    /* Gives a call, whose arguments are resolved, its casts, type and nullability, or replaces it
+     * with another expression. */
+    const Expr *(*resolve)(Compiler *compiler, Expr *call);
+
+    void *(*prepare)(Compiler *compiler, const Expr *call); /* Optional; once for each worker. */
+    Kernel kernel;
+
+    /* An aggregate function is primitive, or decomposes into an expression over primitive ones,
+     * as avg does into a sum and a count. */
+    const Aggregator *aggregator;
+    const Expr *(*decompose)(Compiler *compiler, const Expr *call);
+} Function;
+
+static inline bool function_is_aggregate(const Function *function) {
+    return function->aggregator != NULL || function->decompose != NULL;
+}

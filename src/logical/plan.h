@@ -1,0 +1,180 @@
+/* logical/plan.h: logical plan nodes. They are immutable once built, so trees share subtrees. */
+#pragma once
+#include "expr/expr.h"
+#include "format/file_table.h"
+
+typedef struct Plan Plan;
+typedef const Plan *PlanPointer;
+typedef LIST(PlanPointer) PlanList;
+
+typedef enum {
+    /* Only before analysis. */
+    PLAN_TABLE_NAME,     /* A view, a CTE, or parquet.`path`. */
+    PLAN_TABLE_FUNCTION, /* range(10) */
+    PLAN_ALIAS,          /* child AS name (columns) */
+    PLAN_WITH,           /* The children are each CTE under its PLAN_ALIAS, then the query. */
+    PLAN_SELECT,         /* One query block. Its child is the FROM clause under the WHERE filter. */
+    PLAN_HINT,           /* Wraps its query block; the first one written is outermost. */
+    PLAN_SET_OPERATION,  /* Two children; a flat chain of UNION ALL is one node with more. */
+    PLAN_COMMAND,        /* The session runs it. A command about a query has that as its child. */
+
+    PLAN_SCAN,
+    PLAN_RANGE,
+    PLAN_VALUES,
+    PLAN_ONE_ROW,
+    PLAN_PROJECT,
+    PLAN_FILTER,
+    PLAN_AGGREGATE,
+    PLAN_JOIN,
+    PLAN_SORT,
+    PLAN_LIMIT,
+    PLAN_UNION, /* Keeps duplicates. Its attributes are its first child's. */
+} PlanKind;
+
+typedef enum {
+    JOIN_INNER,
+    JOIN_CROSS,
+    JOIN_LEFT_OUTER,
+    JOIN_RIGHT_OUTER,
+    JOIN_FULL_OUTER,
+    JOIN_LEFT_SEMI,
+    JOIN_LEFT_ANTI,
+    JOIN_LEFT_SINGLE, /* Left outer, but a second match is an error. */
+    JOIN_EXISTENCE,   /* The left rows, and a column that says whether each has a match. */
+} JoinType;
+
+typedef enum { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetOperator;
+
+typedef enum {
+    COMMAND_SET,   /* SET, SET name, SET name=value; SET TIME ZONE 'x' as its setting */
+    COMMAND_RESET, /* RESET, RESET name */
+    COMMAND_USE,
+    COMMAND_CREATE_VIEW,      /* CREATE [OR REPLACE] TEMP VIEW name [(columns)] AS child */
+    COMMAND_CREATE_FILE_VIEW, /* CREATE [OR REPLACE] TEMP VIEW name USING format OPTIONS (...) */
+    COMMAND_DROP_VIEW,
+    COMMAND_SHOW_VIEWS,
+    COMMAND_SHOW_TABLES,
+    COMMAND_DESCRIBE, /* The child is the PLAN_TABLE_NAME. */
+    COMMAND_DESCRIBE_QUERY,
+    COMMAND_EXPLAIN,
+    COMMAND_EXPLAIN_ANALYZE,
+} CommandKind;
+
+typedef struct {
+    CommandKind kind;
+    const char *name;  /* Of the setting, database or view; NULL if none was given. */
+    const char *value; /* A setting's value, a view's query as written, or a file format. */
+    NameList columns;
+    NameList option_keys, option_values;
+    bool replace, if_exists;
+} Command;
+
+typedef struct {
+    int64_t start, end, step;
+    int64_t splits;
+} Range;
+
+typedef struct {
+    int64_t count; /* NO_LIMIT, or at least 0. */
+    int64_t offset;
+} Limit;
+#define NO_LIMIT INT64_MAX
+
+struct Plan {
+    PlanKind kind;
+    Position position;
+    PlanList children; /* Outside the union, so one walker serves every kind. */
+    ExprList output;   /* Attributes. Empty before analysis. */
+    union {
+        NameList table_name;
+        struct {              /* PLAN_TABLE_FUNCTION, PLAN_HINT */
+            const char *name; /* As written. */
+            ExprList arguments;
+        } call;
+        struct {
+            const char *name;
+            NameList columns;
+        } alias;
+        struct {
+            ExprList items; /* Any expressions, aliases and stars. */
+            bool distinct;
+            bool group_by_all;
+            ExprList group_by;  /* A bare int literal is an ordinal. */
+            const Expr *having; /* Or NULL. */
+        } select;
+        struct {
+            SetOperator set_operator;
+            bool all;
+        } set_operation;
+        Command command;
+
+        const FileTable *table; /* The output names the columns that are read. */
+        Range range;
+        struct {
+            ExprList cells; /* Row after row; literals after analysis. */
+            size_t rows;    /* There may be rows with no columns. */
+        } values;
+        ExprList projections; /* Attributes and aliases. */
+        const Expr *condition;
+        struct {
+            ExprList keys;       /* Attributes. The output is these, then the aggregates. */
+            ExprList aggregates; /* Aliases of EXPR_AGGREGATE. */
+        } aggregate;
+        struct {
+            JoinType type;
+            const Expr *condition; /* Or NULL. */
+            const Expr *exists;    /* The attribute that JOIN_EXISTENCE adds. */
+            bool natural;          /* Only before analysis, like `using_columns`. */
+            NameList using_columns;
+        } join;
+        struct {
+            ExprList orders; /* Before analysis, a bare int literal is an ordinal. */
+        } sort;
+        struct {
+            Limit rows;
+            const Expr *count, *offset; /* Only before analysis, in place of `rows`; or NULL. */
+        } limit;
+    };
+};
+
+extern const Shape plan_shape;
+
+static inline const Plan *plan_child(const Plan *plan, size_t index) {
+    assert(index < plan->children.count);
+    return plan->children.items[index];
+}
+
+static inline bool join_is_inner(JoinType type) { return type == JOIN_INNER || type == JOIN_CROSS; }
+bool join_outputs_right(JoinType type);
+bool join_keeps_unmatched(JoinType type, size_t side); /* Side 0 is the left. */
+const char *join_type_name(JoinType type);
+uint64_t range_rows(const Range *range);
+
+/* Copies a node into the arena with its output derived. A leaf's output is the caller's to set. */
+const Plan *plan_finish(Compiler *compiler, const Plan *plan);
+const Plan *plan_project(Compiler *compiler, ExprList projections, const Plan *child);
+/* The conjunction of `conjuncts` as a filter, or `child` itself if there are none. */
+const Plan *plan_filter(Compiler *compiler, ExprList conjuncts, const Plan *child);
+const Plan *plan_aggregate(Compiler *compiler, ExprList keys, ExprList aggregates,
+                           const Plan *child);
+const Plan *plan_join(Compiler *compiler, JoinType type, const Plan *left, const Plan *right,
+                      const Expr *condition);
+const Plan *plan_sort(Compiler *compiler, ExprList orders, const Plan *child);
+const Plan *plan_limit(Compiler *compiler, Limit rows, const Plan *child);
+const Plan *plan_union(Compiler *compiler, PlanList children);
+const Plan *plan_values(Compiler *compiler, ExprList output, ExprList cells, size_t rows);
+const Plan *plan_with_child(Compiler *compiler, const Plan *plan, size_t index, const Plan *child);
+/* The join with other inputs and another condition, and all else kept. */
+const Plan *plan_rejoin(Compiler *compiler, const Plan *join, const Plan *left, const Plan *right,
+                        const Expr *condition);
+
+/* Walking. A rewriter returns the same pointer to say "no change". */
+typedef const Plan *(*PlanRewriter)(Compiler *compiler, const Plan *plan, void *context);
+const Plan *plan_map_children(Compiler *compiler, const Plan *plan, PlanRewriter rewriter,
+                              void *context);
+/* Rewrites each of this node's own expressions from its root; the output is not among them. */
+const Plan *plan_map_expressions(Compiler *compiler, const Plan *plan, ExprRewriter rewriter,
+                                 void *context);
+ExprList plan_expressions(Compiler *compiler, const Plan *plan);
+
+int64_t plan_max_rows(const Plan *plan); /* NO_LIMIT if nothing is known. */

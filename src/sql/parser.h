@@ -1,0 +1,22 @@
+/* sql/parser.h: Spark SQL text to an unresolved plan. */
+#pragma once
+#include "column/time_zone.h"
+#include "logical/plan.h"
+
+typedef struct {
+    const TimeZone *zone; /* For timestamp literals. */
+    bool omit_positions;  /* For a view's text, into which no error should point. */
+} ParserOptions;
+
+/* One statement, which semicolons may follow. Malformed text fails with PARSE_SYNTAX_ERROR, and
+ * valid Spark SQL that no plan node can express with NOT_IMPLEMENTED. */
+const Plan *parser_parse(Compiler *compiler, Bytes sql, const ParserOptions *options);
+
+typedef struct {
+    size_t start, end; /* The statement, without the blanks and comments before it, or its `;`. */
+    size_t next;       /* Where the rest of the script begins. */
+    bool terminated;   /* It ended at a `;` that is outside quotes and comments. */
+} StatementSpan;
+
+/* Finds a script's first statement; start == end if it is empty. Never fails. */
+StatementSpan parser_split(Bytes script);
