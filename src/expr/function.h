@@ -47,7 +47,8 @@ typedef struct {
 enum { MAX_TYPED_ARGUMENTS = 4, ANY_ARGUMENT_COUNT = -1 };
 
 typedef struct Function {
-    const char *name; /* First, and unique: a function is serialized by its name. */
+    const char *name;  /* First, and unique: a function is serialized by its name. */
+    const char *shown; /* If set, printed in place of `name`. */
     unsigned flags;
     int min_arguments, max_arguments;
     /* For a function with no `resolve`: arguments are cast to these types, the last repeating. */
