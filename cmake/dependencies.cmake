@@ -1,0 +1,20 @@
+# The libraries that libhibana needs. The installed package and pkg-config file list the same ones.
+add_library(hibana_dependencies INTERFACE)
+set(dependency_flags "")
+
+function(hibana_depend_on library header debian_package)
+  find_library(${library}_LIBRARY ${library})
+  find_path(${library}_INCLUDE_DIR ${header})
+  if(NOT ${library}_LIBRARY OR NOT ${library}_INCLUDE_DIR)
+    message(FATAL_ERROR "lib${library} is missing. On Debian or Ubuntu, install ${debian_package}.")
+  endif()
+  target_include_directories(hibana_dependencies SYSTEM INTERFACE ${${library}_INCLUDE_DIR})
+  target_link_libraries(hibana_dependencies INTERFACE ${${library}_LIBRARY})
+  set(dependency_flags ${dependency_flags} -l${library} PARENT_SCOPE)
+endfunction()
+
+hibana_depend_on(zstd zstd.h libzstd-dev)
+hibana_depend_on(unistring unicase.h libunistring-dev)
+
+target_link_libraries(hibana_dependencies INTERFACE m -pthread)
+list(APPEND dependency_flags -lm -pthread)
