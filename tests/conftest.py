@@ -1,0 +1,50 @@
+"""Fixtures that run the `hibana` command named by --hibana or $HIBANA, or else build/hibana."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from porcelain import Session
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    default = os.environ.get("HIBANA", ROOT / "build" / "hibana")
+    parser.addoption("--hibana", default=default, help="the command under test")
+
+
+@pytest.fixture(scope="session")
+def binary(pytestconfig: pytest.Config) -> Path:
+    path = Path(pytestconfig.getoption("--hibana")).resolve()
+    if not path.is_file():
+        pytest.exit(f"{path} does not exist; run ./dev build", returncode=1)
+    return path
+
+
+@pytest.fixture
+def open_session(binary: Path, tmp_path: Path) -> Iterator[Callable[..., Session]]:
+    """`open_session({"hibana.preset": "spark"}, threads=1)`, in the folder `tmp_path`.
+
+    Stages are serialized and read back unless the settings say otherwise.
+    """
+    with ExitStack() as sessions:
+
+        def start(settings: Mapping[str, str] | None = None, threads: int = 2) -> Session:
+            chosen = {"hibana.test.serializeStages": "true", **(settings or {})}
+            started = Session(binary, tmp_path, chosen, threads)
+            sessions.callback(started.close)
+            return started
+
+        yield start
+
+
+@pytest.fixture
+def session(open_session: Callable[..., Session]) -> Session:
+    """A session with the default preset and two threads."""
+    return open_session()
