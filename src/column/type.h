@@ -49,6 +49,33 @@ static inline bool type_equal(Type a, Type b) { return memcmp(&a, &b, sizeof a) 
 static inline bool type_is_integral(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_BIGINT; }
 static inline bool type_is_floating(Type t) { return t.id == TYPE_FLOAT || t.id == TYPE_DOUBLE; }
 static inline bool type_is_numeric(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_DECIMAL; }
+static inline bool type_is_timestamp(Type t) {
+    return t.id == TYPE_TIMESTAMP || t.id == TYPE_TIMESTAMP_NTZ;
+}
+static inline bool type_is_datetime(Type t) { return t.id == TYPE_DATE || type_is_timestamp(t); }
+static inline bool type_is_interval(Type t) {
+    return t.id == TYPE_YEAR_MONTH_INTERVAL || t.id == TYPE_DAY_TIME_INTERVAL;
+}
+static inline Type type_interval(IntervalUnit first, IntervalUnit last) {
+    return (Type){.id = first <= UNIT_MONTH ? TYPE_YEAR_MONTH_INTERVAL : TYPE_DAY_TIME_INTERVAL,
+                  .first_unit = (uint8_t)first,
+                  .last_unit = (uint8_t)last};
+}
+
+/* The greatest value of an integral type, or of another that is stored as 32 or 64 bits. */
+int64_t type_maximum(Type type);
+static inline bool type_holds(Type type, Int128 value) {
+    int64_t maximum = type_maximum(type);
+    return value <= maximum && value >= -maximum - 1;
+}
+/* Keeps the low bits of `value` that such a type has room for, as Java's casts do. */
+int64_t type_wrap(Type type, Int128 value);
+/* The decimal type that Spark converts an integral type to. A decimal type stays as it is. */
+Type type_as_decimal(Type type);
+
+const char *interval_unit_name(IntervalUnit unit); /* In upper case. */
+int64_t interval_unit_size(IntervalUnit unit);     /* In months or microseconds. */
+char interval_unit_separator(IntervalUnit unit);   /* What stands before it when it is not first. */
 
 /* The width that holds every value of the type. */
 static inline Width type_width(Type type) {
@@ -101,6 +128,11 @@ static inline size_t width_size(Width width) {
 
 const char *type_name(Compiler *compiler, Type type);     /* decimal(10,2), as in a schema */
 const char *type_sql_name(Compiler *compiler, Type type); /* DECIMAL(10,2), as in a message */
+
+typedef struct {
+    char text[32];
+} TypeLabel;
+TypeLabel type_label(Type type); /* The same as type_sql_name, for code that has no compiler. */
 
 typedef struct { /* One value. Its type's width says which member holds it; the rest are zero. */
     Int128 integer;

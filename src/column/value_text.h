@@ -8,3 +8,8 @@ enum { VALUE_TEXT_SIZE = 96 }; /* Enough for any value but a string. */
 /* A value that is not null, as spark-sql prints it. The result is in `buffer`, or for a string
  * and a binary is the value's own bytes. */
 Bytes value_text(const TimeZone *zone, Type type, const Value *value, char buffer[VALUE_TEXT_SIZE]);
+
+/* The same as CAST gives it. That differs for an interval, which is written as its SQL literal, and
+ * in MODE_LEGACY for a tiny decimal, which has an exponent. */
+Bytes value_cast_text(const TimeZone *zone, ErrorMode mode, Type type, const Value *value,
+                      char buffer[VALUE_TEXT_SIZE]);

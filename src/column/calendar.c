@@ -1,0 +1,31 @@
+#include "column/calendar.h"
+
+int64_t calendar_days(CivilDate date) {
+    int64_t year = (int64_t)date.year - (date.month <= 2);
+    int64_t era = floor_divide(year, 400), year_of_era = year - era * 400;
+    int day_of_year = (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1;
+    int64_t day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
+    return era * DAYS_PER_ERA + day_of_era - DAYS_BEFORE_EPOCH;
+}
+
+int calendar_month_length(int32_t year, int32_t month) {
+    static const int lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    bool leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return lengths[month - 1] + (month == 2 && leap);
+}
+
+bool calendar_is_valid(CivilDate date) {
+    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           date.day <= calendar_month_length(date.year, date.month);
+}
+
+int calendar_weekday(int64_t days) { return (int)floor_modulo(days + 4, 7); }
+
+int64_t calendar_add_months(int32_t days, int32_t months) {
+    CivilDate date = calendar_date(days);
+    int64_t total = (int64_t)date.year * 12 + date.month - 1 + months;
+    date.year = (int32_t)floor_divide(total, 12);
+    date.month = (int32_t)floor_modulo(total, 12) + 1;
+    date.day = MIN(date.day, calendar_month_length(date.year, date.month));
+    return calendar_days(date);
+}

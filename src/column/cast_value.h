@@ -1,0 +1,28 @@
+/* column/cast_value.h: the meaning of every cast, one value at a time. Only cast.c uses it. */
+#pragma once
+#include "column/value_text.h"
+
+typedef enum {
+    CAST_DONE,
+    CAST_GIVES_NULL, /* In every mode. */
+    CAST_MALFORMED,
+    CAST_OVERFLOWS,
+    CAST_EXCEEDS_PRECISION,
+    CAST_EXCEEDS_ALL_DECIMALS,
+    CAST_FAILED, /* Not for the value's sake. The error has been filled. */
+} CastOutcome;
+
+typedef struct {
+    Type from, to;
+    ErrorMode mode;
+    const TimeZone *zone;
+    Arena *arena;
+    Error *error;
+    const TimeZone *named_zone; /* The last that a string named, since the next may name it too. */
+    char zone_name[64];
+    char text[VALUE_TEXT_SIZE]; /* Holds a new string until the next value is cast. */
+} Cast;
+
+/* `in` is not null, and *out starts as zeros. */
+CastOutcome cast_value(Cast *cast, const Value *in, Value *out);
+CastOutcome cast_string(Cast *cast, Bytes text, Value *out); /* To neither a string nor a binary. */

@@ -1,0 +1,175 @@
+#include "column/number_text.h"
+
+#include "column/scanner.h"
+#include "column/shortest.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+char *number_write_digits(char *out, UInt128 value, int fewest_digits) {
+    char digits[MAX_PRECISION + 2], *end = digits + sizeof digits, *start = end;
+    for (; value > UINT64_MAX; value /= 10) *--start = (char)('0' + (int)(value % 10));
+    for (uint64_t rest = (uint64_t)value; rest != 0; rest /= 10) *--start = (char)('0' + rest % 10);
+    for (ptrdiff_t count = end - start; count < fewest_digits; count++) *out++ = '0';
+    return mempcpy(out, start, (size_t)(end - start));
+}
+
+char *number_write_decimal(char *out, Decimal value) {
+    if (value.unscaled < 0) *out++ = '-';
+    char *end = number_write_digits(out, magnitude_of(value.unscaled), value.scale + 1);
+    if (value.scale == 0) return end;
+    char *point = end - value.scale;
+    memmove(point + 1, point, (size_t)value.scale);
+    *point = '.';
+    return end + 1;
+}
+
+static char *write_exponent(char *out, int exponent) {
+    *out++ = 'E';
+    return number_write_decimal(out, (Decimal){exponent, 0});
+}
+
+char *number_write_decimal_scientific(char *out, Decimal value) {
+    int scale = decimal_digit_count(value.unscaled) - 1, exponent = scale - value.scale;
+    if (exponent >= -6) return number_write_decimal(out, value);
+    return write_exponent(number_write_decimal(out, (Decimal){value.unscaled, scale}), exponent);
+}
+
+char *number_write_floating(char *out, double value, bool is_float) {
+    if (isnan(value)) return mempcpy(out, "NaN", 3);
+    if (signbit(value)) *out++ = '-';
+    if (isinf(value)) return mempcpy(out, "Infinity", 8);
+    Decimal digits = shortest_decimal(fabs(value), is_float);
+    int exponent = decimal_digit_count(digits.unscaled) - 1 - digits.scale;
+    bool plain = exponent >= -3 && exponent < 7;
+    if (!plain) digits.scale += exponent;
+    for (; digits.scale < 1; digits.scale++) digits.unscaled *= 10;
+    out = number_write_decimal(out, digits);
+    return plain ? out : write_exponent(out, exponent);
+}
+
+bool number_parse_integer(Bytes text, bool ignore_fraction, int64_t *out) {
+    bool negative = scan_sign(&text);
+    if (text.size == 0) return false;
+    Bytes digits = scan_digits(&text);
+    if (ignore_fraction && scan_byte(&text, '.')) scan_digits(&text);
+    if (text.size != 0) return false;
+    Int128 value = 0;
+    for (size_t index = 0; index < digits.size; index++) {
+        value = value * 10 + (digits.data[index] - '0');
+        if (value > (Int128)INT64_MAX + negative) return false;
+    }
+    *out = (int64_t)(negative ? -value : value);
+    return true;
+}
+
+/* No tie between two doubles has more significant digits than 768. */
+enum { KEPT_DIGITS = 770, EXPONENT_LIMIT = 1000000000 };
+
+typedef struct { /* 0.digits * 10^exponent */
+    bool negative;
+    int count;
+    int64_t exponent;
+    char digits[KEPT_DIGITS + 16]; /* The first is not zero. An exponent has room after them. */
+} Numeral;
+
+static void keep_digits(Numeral *numeral, Bytes digits) {
+    for (size_t index = 0; index < digits.size; index++) {
+        char digit = digits.data[index];
+        if (numeral->count == 0 && digit == '0') {
+            numeral->exponent--;
+        } else if (numeral->count < KEPT_DIGITS) {
+            numeral->digits[numeral->count++] = digit;
+        } else if (digit != '0') {
+            numeral->digits[KEPT_DIGITS - 1] = '1'; /* Stands for all that is dropped. */
+        }
+    }
+}
+
+static bool scan_numeral(Bytes *text, Numeral *numeral) {
+    numeral->negative = scan_sign(text);
+    Bytes whole = scan_digits(text), fraction = {NULL, 0};
+    if (scan_byte(text, '.')) fraction = scan_digits(text);
+    if (whole.size + fraction.size == 0) return false;
+    numeral->count = 0;
+    numeral->exponent = (int64_t)whole.size;
+    keep_digits(numeral, whole);
+    keep_digits(numeral, fraction);
+    if (!scan_word(text, "e")) return true;
+    bool negative = scan_sign(text);
+    Bytes digits = scan_digits(text);
+    int64_t exponent = 0;
+    for (size_t index = 0; index < digits.size; index++) {
+        exponent = MIN(exponent * 10 + (digits.data[index] - '0'), EXPONENT_LIMIT);
+    }
+    numeral->exponent += negative ? -exponent : exponent;
+    return digits.size > 0;
+}
+
+static Int128 leading_digits(const Numeral *numeral, int count) {
+    Int128 value = 0;
+    for (int index = 0; index < count; index++) {
+        value = value * 10 + (index < numeral->count ? numeral->digits[index] - '0' : 0);
+    }
+    return value;
+}
+
+/* `text` is digits alone, and has room for an exponent at `end`. With no decimal point in it, the
+ * locale cannot affect strtod. */
+static double read_scaled_digits(char *text, char *end, int scale, bool is_float) {
+    *write_exponent(end, -scale) = '\0';
+    return is_float ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+double number_decimal_to_floating(Decimal value, bool is_float) {
+    /* When both operands are exact, the division rounds only once. */
+    UInt128 magnitude = magnitude_of(value.unscaled);
+    if (value.scale >= 0 && is_float && value.scale <= 10 && magnitude <= 1 << 24) {
+        return (float)(int32_t)value.unscaled / (float)(int64_t)powers_of_ten[value.scale];
+    }
+    if (value.scale >= 0 && !is_float && value.scale <= 18 && magnitude <= (uint64_t)1 << 53) {
+        return (double)(int64_t)value.unscaled / (double)(int64_t)powers_of_ten[value.scale];
+    }
+    char text[64];
+    char *end = number_write_decimal(text, (Decimal){value.unscaled, 0});
+    return read_scaled_digits(text, end, value.scale, is_float);
+}
+
+static bool parse_special_floating(Bytes text, double *out) {
+    *out = NAN;
+    if (scan_is_word(text, "nan")) return true;
+    bool negative = scan_sign(&text);
+    if (text.size == 3 && memcmp(text.data, "NaN", 3) == 0) return true;
+    *out = negative ? -INFINITY : INFINITY;
+    return scan_is_word(text, "inf") || scan_is_word(text, "infinity");
+}
+
+bool number_parse_floating(Bytes text, bool is_float, double *out) {
+    Numeral numeral;
+    Bytes rest = text;
+    if (!scan_numeral(&rest, &numeral)) return parse_special_floating(text, out);
+    if (rest.size > 0 && !scan_is_word(rest, "d") && !scan_is_word(rest, "f")) return false;
+    int scale = numeral.count - (int)MAX(MIN(numeral.exponent, 9999), -9999);
+    if (numeral.count <= MAX_PRECISION) {
+        Decimal value = {leading_digits(&numeral, numeral.count), scale};
+        *out = number_decimal_to_floating(value, is_float);
+    } else {
+        *out = read_scaled_digits(numeral.digits, numeral.digits + numeral.count, scale, is_float);
+    }
+    if (numeral.negative) *out = -*out;
+    return true;
+}
+
+DecimalParse number_parse_decimal(Bytes text, Type type, Int128 *out) {
+    Numeral numeral;
+    if (!scan_numeral(&text, &numeral) || text.size > 0) return DECIMAL_MALFORMED;
+    *out = 0;
+    int64_t kept = numeral.exponent + type.scale;
+    if (numeral.count == 0 || kept < 0) return DECIMAL_PARSED;
+    if (numeral.exponent > MAX_PRECISION) return DECIMAL_EXCEEDS_ALL_TYPES;
+    if (kept > type.precision) return DECIMAL_EXCEEDS_TYPE;
+    Int128 value = leading_digits(&numeral, (int)kept);
+    value += kept < numeral.count && numeral.digits[kept] >= '5';
+    *out = numeral.negative ? -value : value;
+    return decimal_fits(value, type.precision) ? DECIMAL_PARSED : DECIMAL_EXCEEDS_TYPE;
+}
