@@ -60,6 +60,9 @@ typedef struct Function {
 
     void *(*prepare)(Compiler *compiler, const Expr *call); /* Optional; once for each worker. */
     Kernel kernel;
+    /* For a kernel that works row by row: see function/kernel.h. */
+    Status (*row)(const Call *call, const Value *arguments, Value *result);
+    int variant; /* Tells apart the functions that share a kernel or a `resolve`. */
 
     /* An aggregate function is primitive, or decomposes into an expression over primitive ones,
      * as avg does into a sum and a count. */
