@@ -13,6 +13,11 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/libraries.cmake)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(hibana ${command_sources})
+target_link_libraries(hibana PRIVATE hibana_static)
+
 include(cmake/install.cmake)
 
 if(HIBANA_TESTS)

@@ -1,6 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY include/hibana TYPE INCLUDE)
+install(TARGETS hibana)
 install(TARGETS hibana_shared hibana_static EXPORT hibana)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hibana)

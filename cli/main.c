@@ -1,0 +1,87 @@
+/* The `hibana` command. It uses the public header only. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "input.h"
+#include "interrupt.h"
+#include "options.h"
+#include "porcelain.h"
+#include "print.h"
+
+enum { EXIT_MISUSE = 2 };
+
+static Outcome use_database(const Shell *shell, const char *name) {
+    Text sql = {0};
+    text_append_string(&sql, "USE `");
+    for (; *name != '\0'; name++) text_append_repeated(&sql, *name, *name == '`' ? 2 : 1);
+    text_append_string(&sql, "`");
+    Outcome outcome = input_run_string(shell, "<--database>", sql.data);
+    text_free(&sql);
+    return outcome;
+}
+
+static Outcome run_statements(const Options *options, HibanaSession *session) {
+    Shell shell = {
+        .session = session,
+        .layout = isatty(STDOUT_FILENO) ? LAYOUT_TABLE : LAYOUT_TAB_SEPARATED,
+        .silent = true,
+        .verbose = options->verbose,
+    };
+    if (options->porcelain) shell.layout = LAYOUT_NONE;
+
+    Outcome outcome = options->database ? use_database(&shell, options->database) : OUTCOME_DONE;
+    for (size_t index = 0; outcome == OUTCOME_DONE && index < options->init_file_count; index++) {
+        outcome = input_run_file(&shell, options->init_files[index]);
+    }
+    if (outcome != OUTCOME_DONE) return outcome;
+
+    shell.silent = options->silent;
+    if (options->porcelain) return porcelain_serve(session) ? OUTCOME_DONE : OUTCOME_FAILED;
+    if (options->sql != NULL) return input_run_string(&shell, "<-e>", options->sql);
+    if (options->file != NULL) return input_run_file(&shell, options->file);
+    return input_run_standard(&shell);
+}
+
+static Outcome run_in_new_engine(const Options *options) {
+    HibanaEngine *engine = NULL;
+    HibanaSession *session = NULL;
+    HibanaError error;
+    HibanaStatus status = hibana_engine_open(options->engine_settings.items,
+                                             options->engine_settings.count, &engine, &error);
+    if (status == HIBANA_OK) status = hibana_session_open(engine, &session, &error);
+    const SettingList *settings = &options->session_settings;
+    for (size_t index = 0; status == HIBANA_OK && index < settings->count; index++) {
+        HibanaSetting setting = settings->items[index];
+        status = hibana_session_set(session, setting.key, setting.value, &error);
+    }
+    if (status != HIBANA_OK) diagnostic_failure("[%s] %s", error.error_class, error.message);
+
+    Outcome outcome = status == HIBANA_OK ? run_statements(options, session) : OUTCOME_FAILED;
+    hibana_session_close(session);
+    hibana_engine_close(engine);
+    return outcome;
+}
+
+static int run(const Options *options) {
+    if (options->help || options->version) {
+        if (options->help) fputs(options_help, stdout);
+        if (options->version) printf("hibana %s\n", hibana_version());
+        return print_flush() ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    Outcome outcome = run_in_new_engine(options);
+    if (outcome == OUTCOME_INTERRUPTED) interrupt_end_process();
+    return outcome == OUTCOME_DONE || outcome == OUTCOME_QUIT ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int count, char **arguments) {
+    Options options;
+    int status = EXIT_MISUSE;
+    if (options_parse(count, arguments, &options)) {
+        status = run(&options);
+    } else {
+        fputs("Try 'hibana --help'.\n", stderr);
+    }
+    options_free(&options);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* options.h: the command's flags, which are those of spark-sql. */
+#pragma once
+#include <stdbool.h>
+
+#include <hibana/hibana.h>
+
+typedef struct {
+    HibanaSetting *items;
+    size_t count;
+} SettingList;
+
+typedef struct { /* The strings belong to the arguments. */
+    const char *sql, *file, *database;
+    const char **init_files;
+    size_t init_file_count;
+    SettingList engine_settings, session_settings;
+    bool silent, verbose, porcelain, help, version;
+} Options;
+
+extern const char options_help[];
+
+/* Cuts NAME=VALUE arguments in place. Says what is wrong and returns false on a misuse. Either way
+ * the caller frees *options. */
+bool options_parse(int count, char **arguments, Options *options);
+void options_free(Options *options);

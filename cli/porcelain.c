@@ -1,0 +1,127 @@
+#include "porcelain.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistr.h>
+
+#include "diagnostic.h"
+#include "print.h"
+#include "variables.h"
+
+static bool is_plain_json(unsigned char byte) {
+    return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\';
+}
+
+/* Bytes that are not UTF-8 become U+FFFD, as they do when Spark prints them. */
+static void append_json_string(Text *json, Slice string) {
+    const uint8_t *bytes = (const uint8_t *)string.data;
+    text_append_string(json, "\"");
+    for (size_t at = 0; at < string.size;) {
+        size_t start = at;
+        while (at < string.size && is_plain_json(bytes[at])) at++;
+        text_append(json, (Slice){string.data + start, at - start});
+        if (at == string.size) break;
+
+        ucs4_t character;
+        at += (size_t)u8_mbtouc(&character, bytes + at, string.size - at);
+        char encoded[8] = {0};
+        if (character == '"' || character == '\\' || character == '\n') {
+            encoded[0] = '\\';
+            encoded[1] = character == '\n' ? 'n' : (char)character;
+        } else if (character < 0x20) {
+            snprintf(encoded, sizeof encoded, "\\u%04x", (unsigned)character);
+        } else {
+            u8_uctomb((uint8_t *)encoded, character, sizeof encoded);
+        }
+        text_append_string(json, encoded);
+    }
+    text_append_string(json, "\"");
+}
+
+static void append_condition(Text *json, const char *name, const char *message) {
+    text_append_string(json, "{\"class\":");
+    append_json_string(json, slice_of(name));
+    text_append_string(json, ",\"message\":");
+    append_json_string(json, slice_of(message));
+    text_append_string(json, "}");
+}
+
+static void append_schema(Text *json, const HibanaQuery *query) {
+    Text schema = {0};
+    text_append_string(&schema, "struct<");
+    for (size_t column = 0; column < hibana_query_column_count(query); column++) {
+        if (column > 0) text_append_string(&schema, ",");
+        text_append_string(&schema, hibana_query_column_name(query, column));
+        text_append_string(&schema, ":");
+        text_append_string(&schema, hibana_query_column_type(query, column));
+    }
+    text_append_string(&schema, ">");
+    append_json_string(json, text_slice(&schema));
+    text_free(&schema);
+}
+
+static HibanaStatus append_result(Text *json, HibanaSession *session, Slice sql,
+                                  HibanaError *error) {
+    Rows rows;
+    if (rows_open(session, sql, &rows, error) != HIBANA_OK) return HIBANA_ERROR;
+    text_append_string(json, "{\"schema\":");
+    append_schema(json, rows.query);
+    text_append_string(json, ",\"rows\":[");
+    for (const Slice *cells; (cells = rows_next(&rows)) != NULL;) {
+        text_append_string(json, rows.count > 1 ? ",[" : "[");
+        for (size_t column = 0; column < rows.column_count; column++) {
+            if (column > 0) text_append_string(json, ",");
+            append_json_string(json, cells[column]);
+        }
+        text_append_string(json, "]");
+    }
+    text_append_string(json, "],\"warnings\":[");
+    for (size_t index = 0; index < hibana_query_warning_count(rows.query); index++) {
+        if (index > 0) text_append_string(json, ",");
+        append_condition(json, hibana_query_warning_class(rows.query, index),
+                         hibana_query_warning_message(rows.query, index));
+    }
+    text_append_string(json, "]}\n");
+    return rows_close(&rows, error);
+}
+
+/* The answer is held back until it is whole, because an error replaces the rows before it. */
+static bool answer(HibanaSession *session, Slice sql) {
+    Text json = {0};
+    HibanaError error;
+    Substitution substitution;
+    HibanaStatus status = variables_substitute(session, sql, &substitution, &error);
+    if (status == HIBANA_OK) {
+        status = append_result(&json, session, text_slice(&substitution.sql), &error);
+    }
+    if (status != HIBANA_OK) {
+        json.size = 0;
+        text_append_string(&json, "{\"error\":");
+        append_condition(&json, error.error_class, error.message);
+        text_append_string(&json, "}\n");
+    }
+    fwrite(json.data, 1, json.size, stdout);
+    bool written = print_flush();
+    substitution_free(&substitution);
+    text_free(&json);
+    return written;
+}
+
+bool porcelain_serve(HibanaSession *session) {
+    char *request = NULL;
+    size_t capacity = 0;
+    bool succeeded = true;
+    for (ssize_t size; succeeded && (size = getdelim(&request, &capacity, '\0', stdin)) > 0;) {
+        bool terminated = request[size - 1] == '\0';
+        Slice sql = {request, (size_t)size - terminated};
+        if (terminated || slice_trim(sql).size > 0) succeeded = answer(session, sql);
+    }
+    if (succeeded && !feof(stdin)) {
+        diagnostic_failure("cannot read standard input: %s", strerror(errno));
+        succeeded = false;
+    }
+    free(request);
+    return succeeded;
+}

@@ -1,0 +1,66 @@
+#include "rows.h"
+
+#include <stdlib.h>
+
+#include "interrupt.h"
+
+HibanaStatus rows_open(HibanaSession *session, Slice sql, Rows *rows, HibanaError *error) {
+    *rows = (Rows){0};
+    interrupt_catch();
+    if (hibana_session_sql(session, sql.data, sql.size, &rows->query, error) != HIBANA_OK) {
+        interrupt_release();
+        return HIBANA_ERROR;
+    }
+    if (hibana_query_stream(rows->query, HIBANA_TEXT, &rows->stream, error) != HIBANA_OK) {
+        hibana_query_close(rows->query);
+        interrupt_release();
+        return HIBANA_ERROR;
+    }
+    interrupt_aim(rows->query);
+    rows->column_count = hibana_query_column_count(rows->query);
+    rows->cells = allocate_zeroed(rows->column_count, sizeof *rows->cells);
+    return HIBANA_OK;
+}
+
+static Slice cell_at(const struct ArrowArray *column, int64_t row) {
+    const uint8_t *validity = column->buffers[0];
+    const int32_t *offsets = column->buffers[1];
+    const char *bytes = column->buffers[2];
+    row += column->offset;
+    if (validity != NULL && (validity[row / 8] >> (row % 8) & 1) == 0) return slice_of("NULL");
+    size_t size = (size_t)(offsets[row + 1] - offsets[row]);
+    return size > 0 ? (Slice){bytes + offsets[row], size} : slice_of("");
+}
+
+static void release_batch(Rows *rows) {
+    if (rows->batch.release != NULL) rows->batch.release(&rows->batch);
+    rows->batch = (struct ArrowArray){0};
+    rows->next_in_batch = 0;
+}
+
+const Slice *rows_next(Rows *rows) {
+    while (rows->next_in_batch == rows->batch.length) {
+        release_batch(rows);
+        struct ArrowArray batch;
+        rows->failed = rows->stream.get_next(&rows->stream, &batch) != 0;
+        if (rows->failed || batch.release == NULL) return NULL;
+        rows->batch = batch;
+    }
+    int64_t row = rows->batch.offset + rows->next_in_batch++;
+    for (size_t column = 0; column < rows->column_count; column++) {
+        rows->cells[column] = cell_at(rows->batch.children[column], row);
+    }
+    rows->count++;
+    return rows->cells;
+}
+
+HibanaStatus rows_close(Rows *rows, HibanaError *error) {
+    HibanaStatus status = rows->failed ? hibana_query_status(rows->query, error) : HIBANA_OK;
+    interrupt_aim(NULL);
+    release_batch(rows);
+    rows->stream.release(&rows->stream);
+    hibana_query_close(rows->query);
+    free(rows->cells);
+    interrupt_release();
+    return status;
+}

@@ -1,0 +1,27 @@
+/* rows.h: runs one statement and walks its result row by row, as text. Ctrl-C cancels it. */
+#pragma once
+#include <hibana/hibana.h>
+
+#include "text.h"
+
+typedef struct {
+    HibanaQuery *query;
+    size_t column_count;
+    size_t count; /* Of the rows returned so far. */
+
+    struct ArrowArrayStream stream;
+    struct ArrowArray batch;
+    int64_t next_in_batch;
+    Slice *cells;
+    bool failed;
+} Rows;
+
+/* Only a success needs rows_close. */
+HibanaStatus rows_open(HibanaSession *session, Slice sql, Rows *rows, HibanaError *error);
+
+/* The next row's cells, valid until the next call; a null reads "NULL". Returns NULL at the end,
+ * and when the query has failed. */
+const Slice *rows_next(Rows *rows);
+
+/* Reports the failure that ended the rows early, if one did. */
+HibanaStatus rows_close(Rows *rows, HibanaError *error);

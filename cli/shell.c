@@ -1,0 +1,119 @@
+#include "shell.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+#include <unistr.h>
+
+#include "display.h"
+#include "interrupt.h"
+#include "print.h"
+#include "variables.h"
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static bool wants_header(const HibanaSession *session) {
+    const char *value = hibana_session_get(session, "hive.cli.print.header");
+    if (value == NULL) value = hibana_session_get(session, "spark.hadoop.hive.cli.print.header");
+    return value != NULL && strcasecmp(value, "true") == 0;
+}
+
+static void print_rows(const Shell *shell, Rows *rows) {
+    switch (shell->layout) {
+    case LAYOUT_TAB_SEPARATED: print_tab_separated(rows, wants_header(shell->session)); break;
+    case LAYOUT_TABLE: print_table(rows); break;
+    case LAYOUT_NONE:
+        while (rows_next(rows) != NULL) continue;
+        break;
+    }
+}
+
+/* Returns how many the query has raised so far. */
+static size_t report_warnings(const Statement *statement, const HibanaQuery *query, size_t first) {
+    size_t count = hibana_query_warning_count(query);
+    for (size_t index = first; index < count; index++) {
+        diagnostic_warning(statement, hibana_query_warning_class(query, index),
+                           hibana_query_warning_message(query, index));
+    }
+    return count;
+}
+
+static Outcome fail(const Statement *statement, const HibanaError *error) {
+    diagnostic_error(statement, error);
+    return OUTCOME_FAILED;
+}
+
+static Outcome execute(const Shell *shell, const Statement *statement) {
+    double start = seconds_now();
+    HibanaError error;
+    Rows rows;
+    if (rows_open(shell->session, statement->sql, &rows, &error) != HIBANA_OK) {
+        return fail(statement, &error);
+    }
+    size_t reported = report_warnings(statement, rows.query, 0);
+    print_rows(shell, &rows);
+    bool written = print_flush();
+    report_warnings(statement, rows.query, reported);
+    size_t count = rows.count;
+    if (rows_close(&rows, &error) != HIBANA_OK) return fail(statement, &error);
+    if (!written) return OUTCOME_FAILED;
+    if (!shell->silent) {
+        fprintf(stderr, "Time taken: %.3f seconds", seconds_now() - start);
+        if (count > 0) fprintf(stderr, ", Fetched %zu row(s)", count);
+        fputc('\n', stderr);
+    }
+    return OUTCOME_DONE;
+}
+
+/* A literal saved in another encoding would silently match no data. */
+static HibanaStatus check_encoding(Slice sql, HibanaError *error) {
+    const uint8_t *bytes = (const uint8_t *)sql.data, *invalid = u8_check(bytes, sql.size);
+    if (invalid == NULL) return HIBANA_OK;
+    return diagnostic_describe(error, "INVALID_UTF8_STRING", invalid - bytes,
+                               "The byte 0x%02X is not UTF-8. Save the script as UTF-8.", *invalid);
+}
+
+static void warn_of_undefined(const Statement *statement, const char *name) {
+    char message[512];
+    snprintf(message, sizeof message,
+             "${%.100s} has no value, so it stands for nothing. Give it one with -d %.100s=VALUE.",
+             name, name);
+    diagnostic_warning(statement, "UNDEFINED_VARIABLE", message);
+}
+
+static bool is_quit(Slice sql) {
+    return sql.size == 4 &&
+           (strncasecmp(sql.data, "exit", 4) == 0 || strncasecmp(sql.data, "quit", 4) == 0);
+}
+
+static Outcome run_statement(const Shell *shell, const Statement *written) {
+    if (is_quit(written->sql)) return OUTCOME_QUIT;
+    HibanaError error;
+    if (check_encoding(written->sql, &error) != HIBANA_OK) return fail(written, &error);
+
+    Substitution substitution;
+    if (variables_substitute(shell->session, written->sql, &substitution, &error) != HIBANA_OK) {
+        substitution_free(&substitution);
+        return fail(written, &error);
+    }
+    Statement statement = {text_slice(&substitution.sql), written->location};
+    if (substitution.undefined.size > 0) warn_of_undefined(written, substitution.undefined.data);
+    if (shell->verbose) display_lines(stderr, statement.sql);
+    Outcome outcome = execute(shell, &statement);
+    substitution_free(&substitution);
+    return interrupt_happened() ? OUTCOME_INTERRUPTED : outcome;
+}
+
+Outcome shell_run(const Shell *shell, Script *script, bool input_ended) {
+    Outcome outcome = OUTCOME_DONE;
+    Statement statement;
+    while (outcome == OUTCOME_DONE && script_next(script, input_ended, &statement)) {
+        outcome = run_statement(shell, &statement);
+    }
+    return outcome;
+}

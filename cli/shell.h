@@ -1,0 +1,22 @@
+/* shell.h: runs statements for a person: rows on standard output, all else on standard error. */
+#pragma once
+#include "script.h"
+
+typedef enum { LAYOUT_TAB_SEPARATED, LAYOUT_TABLE, LAYOUT_NONE } Layout;
+
+typedef struct {
+    HibanaSession *session;
+    Layout layout;
+    bool silent;  /* No timing lines. */
+    bool verbose; /* Each statement is echoed first. */
+} Shell;
+
+typedef enum {
+    OUTCOME_DONE,
+    OUTCOME_QUIT,        /* The user wrote `exit` or `quit`. */
+    OUTCOME_FAILED,      /* The cause has been reported. */
+    OUTCOME_INTERRUPTED, /* By Ctrl-C. */
+} Outcome;
+
+/* Runs the statements that are complete, up to the first whose outcome is not OUTCOME_DONE. */
+Outcome shell_run(const Shell *shell, Script *script, bool input_ended);
