@@ -7,6 +7,10 @@
 MUST_USE Status parquet_footer_read(const DataFile *file, Arena *arena, const ParquetFooter **out,
                                     Error *error);
 
+/* The columns, with Spark's types. Fails if one of them cannot be read. */
+ColumnList parquet_columns(Compiler *compiler, const DataFile *file);
+int64_t parquet_row_count(const ParquetFooter *footer);
+
 typedef struct {
     int64_t rows;
     int64_t midpoint; /* The file offset that decides which split a row group belongs to. */
@@ -23,6 +27,9 @@ typedef struct { /* What may be relied on to skip a row group. The default says 
 
 ColumnBounds parquet_column_bounds(const ParquetFooter *footer, size_t row_group,
                                    const Column *column, const Settings *settings);
+
+/* For one file, whose footer has been read. */
+ColumnEstimate parquet_estimate_column(const DataFile *file, const char *name);
 
 typedef struct ParquetReader ParquetReader; /* One worker's; reused from row group to row group. */
 

@@ -1,0 +1,104 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool means_missing(int code) { return code == ENOENT || code == ENOTDIR; }
+
+static Status fail_with_errno(const char *path, Error *error) {
+    int code = errno;
+    char reason[128];
+    return FAIL(
+        error, means_missing(code) ? "FAILED_READ_FILE.FILE_NOT_EXIST" : "FAILED_READ_FILE.NO_HINT",
+        "Encountered error while reading file %s. %s.", path,
+        strerror_r(code, reason, sizeof reason));
+}
+
+static FileFacts facts_of(const struct stat *status) {
+    FileKind kind = S_ISDIR(status->st_mode) ? FILE_FOLDER : FILE_SPECIAL;
+    uint64_t modified =
+        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+    return (FileFacts){S_ISREG(status->st_mode) ? FILE_REGULAR : kind, status->st_size,
+                       (int64_t)modified};
+}
+
+Status file_describe(const char *path, FileFacts *out, Error *error) {
+    struct stat status;
+    *out = (FileFacts){.kind = FILE_MISSING};
+    if (stat(path, &status) != 0) {
+        return means_missing(errno) ? STATUS_OK : fail_with_errno(path, error);
+    }
+    *out = facts_of(&status);
+    return STATUS_OK;
+}
+
+static Status list_entries(DIR *stream, const char *folder, Arena *arena, const FolderEntry **out,
+                           Error *error) {
+    size_t folder_size = strlen(folder);
+    while (folder_size > 0 && folder[folder_size - 1] == '/') folder_size--;
+    for (;;) {
+        errno = 0;
+        const struct dirent *found = readdir(stream);
+        if (found == NULL) return errno == 0 ? STATUS_OK : fail_with_errno(folder, error);
+        if (strcmp(found->d_name, ".") == 0 || strcmp(found->d_name, "..") == 0) continue;
+        size_t path_size = folder_size + strlen(found->d_name) + sizeof "/";
+        FolderEntry *entry =
+            arena_allocate(arena, sizeof *entry + path_size, _Alignof(FolderEntry), error);
+        if (entry == NULL) return STATUS_ERROR;
+        snprintf(entry->path, path_size, "%.*s/%s", (int)folder_size, folder, found->d_name);
+        entry->name = entry->path + folder_size + 1;
+        TRY(file_describe(entry->path, &entry->facts, error));
+        entry->next = *out;
+        *out = entry;
+    }
+}
+
+Status file_list(const char *folder, Arena *arena, const FolderEntry **out, Error *error) {
+    *out = NULL;
+    DIR *stream = opendir(folder);
+    if (stream == NULL) return fail_with_errno(folder, error);
+    Status status = list_entries(stream, folder, arena, out, error);
+    closedir(stream);
+    return status;
+}
+
+Status file_open(const char *path, File *out, Error *error) {
+    *out = (File){0};
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) return fail_with_errno(path, error);
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        Status failure = fail_with_errno(path, error);
+        close(descriptor);
+        return failure;
+    }
+    *out = (File){path, facts_of(&status), descriptor};
+    return STATUS_OK;
+}
+
+void file_close(File *file) {
+    if (file->path != NULL) close(file->descriptor);
+    *file = (File){0};
+}
+
+Status file_read(const File *file, int64_t offset, size_t size, void *out, Error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)out + done, size - done, offset + (int64_t)done);
+        if (got < 0 && errno == EINTR) continue;
+        if (got < 0) return fail_with_errno(file->path, error);
+        if (got == 0) {
+            return FAIL(error, "FAILED_READ_FILE.NO_HINT",
+                        "Encountered error while reading file %s. It has become shorter since it "
+                        "was opened.",
+                        file->path);
+        }
+        done += (size_t)got;
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,288 @@
+#include "format/parquet/column_reader.h"
+
+#include "format/parquet/bit_packing.h"
+
+void column_reader_start(ColumnReader *reader, const ParquetField *field, Type type,
+                         const ColumnChunk *chunk) {
+    page_reader_start(&reader->pages, chunk);
+    reader->field = field;
+    reader->layout = plain_layout(field, type);
+    reader->dictionary_header = (PageHeader){0};
+    reader->has_dictionary = false;
+    reader->next_row = reader->page_end = 0;
+}
+
+void column_reader_close(ColumnReader *reader) {
+    Pool *pool = reader->pages.source->pool;
+    page_reader_close(&reader->pages);
+    pool_release(pool, &reader->dictionary_page);
+    pool_release(pool, &reader->dictionary_values);
+    pool_release(pool, &reader->page);
+}
+
+static Status fail_damaged(const ColumnReader *reader, const char *problem, Error *error) {
+    return page_fail_damaged(&reader->pages, problem, error);
+}
+
+static Status read_plain(ColumnReader *reader, PlainDecoder *decoder, const Selection *selection,
+                         void *storage, const void **out, Error *error) {
+    *out = plain_read(decoder, selection, storage);
+    if (*out == NULL) return fail_damaged(reader, "a value is cut short or out of range", error);
+    if (reader->field->is_julian &&
+        plain_has_ancient_value(reader->layout.width, *out, selection->count)) {
+        return page_fail_unsupported(
+            &reader->pages, "ancient dates and timestamps in Spark's legacy Julian calendar",
+            error);
+    }
+    return STATUS_OK;
+}
+
+static Status load_dictionary(ColumnReader *reader, Error *error) {
+    const PageHeader *header = &reader->dictionary_header;
+    PlainLayout layout = reader->layout;
+    size_t count = header->value_count;
+    bool is_plain =
+        header->encoding == ENCODING_PLAIN || header->encoding == ENCODING_PLAIN_DICTIONARY;
+    if (count == 0 || count > (size_t)header->size * 8 / layout.stored_bits || !is_plain) {
+        return fail_damaged(reader, "its dictionary is missing or malformed", error);
+    }
+    TRY(page_reader_copy(&reader->pages, header, &reader->dictionary_page, error));
+    if (!plain_is_verbatim(layout)) {
+        TRY(pool_reserve(reader->pages.source->pool, &reader->dictionary_values,
+                         count * width_size(layout.width) + PAGE_PADDING, 0, error));
+    }
+    PlainDecoder decoder = {layout, reader->dictionary_page.data, header->size, 0};
+    Vector entries = {.form = FORM_FLAT, .width = layout.width};
+    entries.storage.values = reader->dictionary_values.data;
+    TRY(read_plain(reader, &decoder, &(Selection){.span = count, .count = count},
+                   entries.storage.values, &entries.values, error));
+    vector_narrow(&entries, count);
+    reader->dictionary =
+        (Dictionary){entries.values, (uint32_t)count, reader->dictionary.generation + 1};
+    reader->dictionary_width = entries.width;
+    reader->has_dictionary = true;
+    return STATUS_OK;
+}
+
+static RleDecoder take_runs(Cursor *cursor, size_t size, unsigned width) {
+    const uint8_t *start = cursor_take(cursor, size);
+    if (start == NULL) return (RleDecoder){0};
+    return (RleDecoder){.next = start, .end = start + size, .width = width};
+}
+
+static RleDecoder take_sized_bits(Cursor *cursor) {
+    const uint8_t *size = cursor_take(cursor, sizeof(uint32_t));
+    return take_runs(cursor, size != NULL ? load_32(size) : 0, 1);
+}
+
+static const char *encoding_name(uint32_t encoding) {
+    switch (encoding) {
+    case ENCODING_BIT_PACKED: return "the BIT_PACKED encoding";
+    case ENCODING_DELTA_BINARY_PACKED: return "the DELTA_BINARY_PACKED encoding";
+    case ENCODING_DELTA_LENGTH_BYTE_ARRAY: return "the DELTA_LENGTH_BYTE_ARRAY encoding";
+    case ENCODING_DELTA_BYTE_ARRAY: return "the DELTA_BYTE_ARRAY encoding";
+    case ENCODING_BYTE_STREAM_SPLIT: return "the BYTE_STREAM_SPLIT encoding";
+    default: return "this page encoding";
+    }
+}
+
+static Status start_values(ColumnReader *reader, uint32_t encoding, Cursor *cursor, Error *error) {
+    if (encoding == ENCODING_PLAIN) {
+        reader->encoding = ENCODING_PLAIN;
+        reader->plain = (PlainDecoder){reader->layout, cursor->next, cursor->remaining, 0};
+    } else if (encoding == ENCODING_RLE_DICTIONARY || encoding == ENCODING_PLAIN_DICTIONARY) {
+        /* A page of nothing but nulls may lack even the width. */
+        const uint8_t *stored = cursor->remaining > 0 ? cursor_take(cursor, 1) : NULL;
+        unsigned width = stored != NULL ? *stored : 0;
+        cursor->failed |= width > 32;
+        reader->encoding = ENCODING_RLE_DICTIONARY;
+        reader->runs = take_runs(cursor, cursor->remaining, width);
+    } else if (encoding == ENCODING_RLE && reader->field->physical == PHYSICAL_BOOLEAN) {
+        reader->encoding = ENCODING_RLE;
+        reader->runs = cursor->remaining > 0 ? take_sized_bits(cursor) : (RleDecoder){0};
+    } else {
+        return page_fail_unsupported(&reader->pages, encoding_name(encoding), error);
+    }
+    return STATUS_OK;
+}
+
+static Status start_page(ColumnReader *reader, const PageHeader *header, Error *error) {
+    bool is_optional = reader->field->is_optional;
+    if (is_optional && header->level_encoding != ENCODING_RLE) {
+        return page_fail_unsupported(&reader->pages, encoding_name(header->level_encoding), error);
+    }
+    Cursor cursor = {.remaining = header->size};
+    TRY(page_reader_borrow(&reader->pages, header, &reader->page, &cursor.next, error));
+    if (header->kind == PAGE_DATA_V2) {
+        cursor_take(&cursor, header->repetition_size);
+        reader->levels = take_runs(&cursor, header->definition_size, 1);
+    } else if (is_optional) {
+        reader->levels = take_sized_bits(&cursor);
+    }
+    reader->may_have_nulls =
+        is_optional && !rle_starts_with_ones(reader->levels, header->value_count);
+    TRY(start_values(reader, header->encoding, &cursor, error));
+    return cursor.failed ? fail_damaged(reader, "a page is malformed", error) : STATUS_OK;
+}
+
+Status column_reader_seek(ColumnReader *reader, int64_t row, Error *error) {
+    while (row >= reader->page_end) {
+        PageHeader header;
+        TRY(page_reader_next(&reader->pages, &header, error));
+        if (header.kind == PAGE_DICTIONARY) {
+            if (reader->dictionary_header.body != 0) {
+                return fail_damaged(reader, "it has two dictionaries", error);
+            }
+            reader->dictionary_header = header;
+        } else if (header.kind == PAGE_DATA || header.kind == PAGE_DATA_V2) {
+            reader->next_row = reader->page_end;
+            reader->page_end += header.value_count;
+            if (reader->page_end > reader->pages.chunk->value_count) {
+                return fail_damaged(reader, "it has too many values", error);
+            }
+            if (row < reader->page_end) return start_page(reader, &header, error);
+        }
+    }
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE uint32_t largest_code_body(const uint32_t *codes, size_t count) {
+    uint32_t largest = 0;
+    for (size_t row = 0; row < count; row++) largest = MAX(largest, codes[row]);
+    return largest;
+}
+SIMD_KERNEL(uint32_t, largest_code, (const uint32_t *codes, size_t count), (codes, count))
+
+static Status read_runs(ColumnReader *reader, const Selection *selection, uint32_t limit,
+                        uint32_t *out, Error *error) {
+    SimdLevel simd = reader->pages.source->simd;
+    if (!rle_read(simd, &reader->runs, selection, out)) {
+        return fail_damaged(reader, "a page has too few values", error);
+    }
+    if (largest_code(simd, out, selection->count) >= limit) {
+        return fail_damaged(reader, "a code is out of range", error);
+    }
+    return STATUS_OK;
+}
+
+/* Decodes values that are not null. The selection counts only those, and may choose none. */
+static Status read_values(ColumnReader *reader, const Selection *selection, Vector *out,
+                          Error *error) {
+    void *storage = vector_start(out, reader->layout.width);
+    uint32_t *codes = out->storage.codes;
+    if (reader->encoding == ENCODING_PLAIN) {
+        return read_plain(reader, &reader->plain, selection, storage, &out->values, error);
+    }
+    if (reader->encoding == ENCODING_RLE || selection->count == 0) {
+        TRY(read_runs(reader, selection, 2, codes, error));
+        for (size_t row = 0; row < selection->count; row++) {
+            ((uint8_t *)storage)[row] = (uint8_t)codes[row];
+        }
+        return STATUS_OK;
+    }
+    if (!reader->has_dictionary) TRY(load_dictionary(reader, error));
+    out->form = FORM_DICTIONARY;
+    out->width = reader->dictionary_width;
+    out->dictionary = &reader->dictionary;
+    out->codes = codes;
+    return read_runs(reader, selection, reader->dictionary.count, codes, error);
+}
+
+/* Consumes the definition levels of at most a batch, and adds the values among them to *values. */
+static Status read_levels(ColumnReader *reader, size_t count, uint64_t valid[VALIDITY_WORDS],
+                          size_t *values, Error *error) {
+    if (!rle_read_bitmap(&reader->levels, count, valid)) {
+        return fail_damaged(reader, "a page's definition levels are malformed", error);
+    }
+    for (size_t word = 0; word < divide_up(count, 64); word++) {
+        *values += (size_t)__builtin_popcountll(valid[word]);
+    }
+    return STATUS_OK;
+}
+
+/* Finds where the valid ones of `rows` stand among the values, and returns how many they are. */
+static ALWAYS_INLINE size_t rank_rows_body(const uint64_t *valid, const Row *rows, size_t count,
+                                           Row *ranks, uint64_t *validity) {
+    size_t before[VALIDITY_WORDS], kept = 0;
+    for (size_t word = 0, total = 0; word < VALIDITY_WORDS; word++) {
+        before[word] = total;
+        total += (size_t)__builtin_popcountll(valid[word]);
+        validity[word] = 0;
+    }
+    for (size_t start = 0; start < count; start += 64) {
+        uint64_t bits = 0;
+        for (size_t index = start; index < MIN(count, start + 64); index++) {
+            size_t word = rows[index] / 64, bit = rows[index] % 64;
+            uint64_t is_valid = (valid[word] >> bit) & 1;
+            ranks[kept] =
+                (Row)(before[word] + (size_t)__builtin_popcountll(valid[word] & low_bits(bit)));
+            kept += is_valid;
+            bits |= is_valid << (index % 64);
+        }
+        validity[start / 64] = bits;
+    }
+    return kept;
+}
+SIMD_KERNEL(size_t, rank_rows,
+            (const uint64_t *valid, const Row *rows, size_t count, Row *ranks, uint64_t *validity),
+            (valid, rows, count, ranks, validity))
+
+/* Moves `values`, at least one, to the valid rows. A null row takes a neighbour's value, which is
+ * in range and needs no branch. Works backwards, since `in` may be `out`. */
+static ALWAYS_INLINE void spread(Width width, const void *in, size_t values,
+                                 const uint64_t *validity, size_t count, void *out) {
+    size_t size = width_size(width), row = count;
+    for (; values > 1; values -= bit_is_set(validity, row)) {
+        row--;
+        memmove((char *)out + row * size, (const char *)in + (values - 1) * size, size);
+    }
+    while (row-- > 0) memmove((char *)out + row * size, in, size);
+}
+
+static Status read_with_nulls(ColumnReader *reader, const Selection *rows, Vector *out,
+                              Error *error) {
+    uint64_t valid[VALIDITY_WORDS], *validity = out->storage.validity;
+    Selection values = {0};
+    for (size_t left = rows->skipped; left > 0; left -= MIN(left, (size_t)BATCH_ROWS)) {
+        TRY(read_levels(reader, MIN(left, (size_t)BATCH_ROWS), valid, &values.skipped, error));
+    }
+    TRY(read_levels(reader, rows->span, valid, &values.span, error));
+
+    Row ranks[BATCH_ROWS];
+    if (values.span == rows->span) {
+        values.rows = rows->rows;
+        values.count = rows->count;
+    } else if (rows->rows == NULL) {
+        values.count = values.span;
+        memcpy(validity, valid, sizeof valid);
+    } else {
+        values.rows = ranks;
+        values.count =
+            rank_rows(reader->pages.source->simd, valid, rows->rows, rows->count, ranks, validity);
+    }
+    TRY(read_values(reader, &values, out, error));
+    if (values.count == rows->count) return STATUS_OK;
+
+    out->validity = validity;
+    if (out->form == FORM_DICTIONARY) {
+        spread(WIDTH_32, out->codes, values.count, validity, rows->count, out->storage.codes);
+    } else if (values.count > 0) {
+        SPECIALIZE_WIDTH(out->width, , spread, out->values, values.count, validity, rows->count,
+                         out->storage.values)
+    } else {
+        memset(out->storage.values, 0, rows->count * width_size(out->width));
+    }
+    out->values = out->storage.values;
+    return STATUS_OK;
+}
+
+Status column_reader_read(ColumnReader *reader, const RowRequest *request, Vector *out,
+                          Error *error) {
+    assert(request->first >= reader->next_row);
+    Selection rows = {(size_t)(request->first - reader->next_row), request->span, request->rows,
+                      request->count};
+    reader->next_row = request->first + (int64_t)request->span;
+    assert(reader->next_row <= reader->page_end);
+    return reader->may_have_nulls ? read_with_nulls(reader, &rows, out, error)
+                                  : read_values(reader, &rows, out, error);
+}

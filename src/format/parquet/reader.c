@@ -1,0 +1,203 @@
+/* format/parquet/reader.c: matches a file's columns to those asked for, and joins what several
+ * pages give to one request into one vector. */
+#include "format/parquet/column_reader.h"
+
+typedef struct {
+    const Column *column;
+    const ParquetField *field; /* NULL if the file lacks the column. */
+    ColumnReader reader;
+    Arena strings; /* Those of the last request whose pages are gone. */
+} ScannedColumn;
+
+struct ParquetReader {
+    const Settings *settings;
+    PageSource source;
+    const ParquetFooter *footer; /* The one that the columns were matched to. */
+    ScannedColumn *columns;
+    size_t column_count;
+    Vector *piece; /* Has room for any type. */
+};
+
+ParquetReader *parquet_reader_create(Compiler *compiler, ColumnList columns) {
+    Pool *pool = compiler->arena->pool;
+    ParquetReader *reader = CLONE(
+        compiler, ParquetReader, .settings = compiler->settings,
+        .source = {.pool = pool, .simd = (SimdLevel)compiler->settings->simd},
+        .columns = NEW_ARRAY(compiler, ScannedColumn, columns.count), .column_count = columns.count,
+        .piece = vector_create(compiler, type_of(TYPE_STRING)));
+    FOR_EACH(column, columns) {
+        reader->columns[column_index] = (ScannedColumn){
+            .column = column,
+            .reader.pages = {.source = &reader->source, .column_name = column->name},
+            .strings.pool = pool,
+        };
+    }
+    return reader;
+}
+
+void parquet_reader_close(ParquetReader *reader) {
+    for (size_t index = 0; index < reader->column_count; index++) {
+        column_reader_close(&reader->columns[index].reader);
+        arena_release(&reader->columns[index].strings);
+    }
+    page_source_close(&reader->source);
+}
+
+/* The changes of type that Spark makes while it reads, and that change a value's unit. */
+static bool spark_would_convert(Type from, Type to) {
+    if (from.id == TYPE_DATE) return to.id == TYPE_TIMESTAMP_NTZ;
+    if (from.id == TYPE_DECIMAL) {
+        return to.id == TYPE_DECIMAL && to.scale >= from.scale &&
+               to.precision - to.scale >= from.precision - from.scale;
+    }
+    return type_is_integral(from) &&
+           (to.id == TYPE_DECIMAL || (to.id == TYPE_DOUBLE && from.id != TYPE_BIGINT));
+}
+
+static Status match_column(const ParquetReader *reader, const ParquetSchema *schema,
+                           ScannedColumn *scanned, Error *error) {
+    const char *path = reader->source.file.path, *name = scanned->column->name;
+    const ParquetField *field = parquet_schema_find(schema, reader->settings, name, NULL);
+    scanned->field = field;
+    if (field == NULL) return STATUS_OK;
+    if (parquet_schema_find(schema, reader->settings, name, field) != NULL) {
+        return FAIL(error, "FAILED_READ_FILE.NO_HINT",
+                    "Encountered error while reading file %s. Several of its columns match `%s`.",
+                    path, name);
+    }
+    if (field->unsupported != NULL) {
+        return parquet_fail_unsupported(path, name, field->unsupported, error);
+    }
+    if (parquet_field_reads_as(field, scanned->column->type)) return STATUS_OK;
+    if (spark_would_convert(field->column.type, scanned->column->type)) {
+        return parquet_fail_unsupported(path, name, "converting a file's type to the table's",
+                                        error);
+    }
+    return FAIL(error, "FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+                "Encountered error while reading file %s. Its column `%s` has another type than in "
+                "the table, which takes its types from its first file.",
+                path, name);
+}
+
+static Status open_file(ParquetReader *reader, const DataFile *file, const ParquetFooter *footer,
+                        Error *error) {
+    reader->footer = NULL;
+    file_close(&reader->source.file);
+    TRY(parquet_file_open(file, &reader->source.file, error));
+    for (size_t index = 0; index < reader->column_count; index++) {
+        TRY(match_column(reader, &footer->schema, &reader->columns[index], error));
+    }
+    reader->footer = footer;
+    return STATUS_OK;
+}
+
+Status parquet_reader_start(ParquetReader *reader, const DataFile *file,
+                            const ParquetFooter *footer, size_t row_group, Error *error) {
+    if (reader->source.file.path != file->path || reader->footer != footer) {
+        TRY(open_file(reader, file, footer, error));
+    }
+    for (size_t index = 0; index < reader->column_count; index++) {
+        ScannedColumn *scanned = &reader->columns[index];
+        if (scanned->field == NULL) continue;
+        const ColumnChunk *chunk = &footer->row_groups[row_group].chunks[scanned->field->leaf];
+        if (chunk->unsupported != NULL) {
+            return page_fail_unsupported(&scanned->reader.pages, chunk->unsupported, error);
+        }
+        column_reader_start(&scanned->reader, scanned->field, scanned->column->type, chunk);
+    }
+    return STATUS_OK;
+}
+
+static Status keep_strings(Arena *arena, StringView *strings, size_t count, Error *error) {
+    for (size_t row = 0; row < count; row++) {
+        if (strings[row].size <= INLINE_STRING_SIZE) continue;
+        char *copy = arena_allocate(arena, strings[row].size, 1, error);
+        if (copy == NULL) return STATUS_ERROR;
+        strings[row].data = memcpy(copy, strings[row].data, strings[row].size);
+    }
+    return STATUS_OK;
+}
+
+/* Adds `count` rows to the `done` that `out` has. They stay codes while every piece is codes. */
+static void append_piece(Vector *piece, size_t count, Vector *out, size_t done) {
+    if (done == 0) {
+        vector_start(out, piece->width);
+        out->form = piece->form;
+        out->dictionary = piece->dictionary;
+        out->codes = out->storage.codes;
+    }
+    if (piece->form == FORM_DICTIONARY && out->form == FORM_DICTIONARY) {
+        memcpy(out->storage.codes + done, piece->codes, count * sizeof *piece->codes);
+    } else {
+        vector_flatten(out, done);
+        vector_flatten(piece, count);
+        if (out->width != piece->width) {
+            vector_widen(out, done);
+            vector_widen(piece, count);
+        }
+        size_t size = width_size(out->width);
+        memcpy((char *)out->storage.values + done * size, piece->values, count * size);
+        out->dictionary = NULL;
+    }
+    for (size_t row = 0; piece->validity != NULL && row < count; row++) {
+        if (!bit_is_set(piece->validity, row)) vector_set_null(out, done + row);
+    }
+}
+
+/* The rows of a request, from its `done`th on, that lie before the row `end`. */
+static RowRequest cut_request(const RowRequest *request, size_t done, int64_t end, Row *rows) {
+    size_t start = request->rows != NULL ? request->rows[done] : done;
+    size_t stop = MIN(request->span, (size_t)(end - request->first));
+    RowRequest part = {request->first + (int64_t)start, stop - start, NULL, stop - start};
+    if (request->rows == NULL) return part;
+    size_t count = 0;
+    for (; done + count < request->count && request->rows[done + count] < stop; count++) {
+        rows[count] = (Row)(request->rows[done + count] - start);
+    }
+    return (RowRequest){part.first, part.span, rows, count};
+}
+
+static Status read_across_pages(ScannedColumn *scanned, const RowRequest *request, Vector *piece,
+                                Vector *out, Error *error) {
+    ColumnReader *reader = &scanned->reader;
+    piece->type = out->type;
+    arena_reset(&scanned->strings);
+    for (size_t done = 0; done < request->count;) {
+        size_t offset = request->rows != NULL ? request->rows[done] : done;
+        TRY(column_reader_seek(reader, request->first + (int64_t)offset, error));
+        Row rows[BATCH_ROWS];
+        RowRequest part = cut_request(request, done, reader->page_end, rows);
+        TRY(column_reader_read(reader, &part, piece, error));
+        bool leaves_page = done + part.count < request->count;
+        if (leaves_page && piece->form == FORM_FLAT && piece->width == WIDTH_STRING) {
+            TRY(keep_strings(&scanned->strings, piece->storage.values, part.count, error));
+        }
+        append_piece(piece, part.count, out, done);
+        done += part.count;
+    }
+    return STATUS_OK;
+}
+
+Status parquet_reader_read(ParquetReader *reader, size_t column, const RowRequest *request,
+                           Vector *out, Error *error) {
+    ScannedColumn *scanned = &reader->columns[column];
+    if (scanned->field == NULL) {
+        vector_set_constant(out, &(Value){.is_null = true});
+        return STATUS_OK;
+    }
+    RowRequest wanted = *request;
+    if (wanted.rows == NULL) wanted.count = wanted.span;
+    if (wanted.rows != NULL) wanted.span = wanted.rows[wanted.count - 1] + (size_t)1;
+    if (wanted.count == wanted.span) wanted.rows = NULL;
+
+    ColumnReader *pages = &scanned->reader;
+    TRY(column_reader_seek(pages, wanted.first + (wanted.rows != NULL ? wanted.rows[0] : 0),
+                           error));
+    if (wanted.first >= pages->next_row && wanted.first + (int64_t)wanted.span <= pages->page_end) {
+        TRY(column_reader_read(pages, &wanted, out, error));
+    } else {
+        TRY(read_across_pages(scanned, &wanted, reader->piece, out, error));
+    }
+    vector_narrow(out, wanted.count);
+    return STATUS_OK;
+}

@@ -1,0 +1,330 @@
+#include "format/parquet/schema.h"
+
+#include "format/parquet/thrift.h"
+
+typedef enum { REPETITION_REQUIRED, REPETITION_OPTIONAL, REPETITION_REPEATED } Repetition;
+
+typedef enum { /* Numbered as the members of the LogicalType union. */
+               LOGICAL_NONE = 0,
+               LOGICAL_STRING = 1,
+               LOGICAL_ENUM = 4,
+               LOGICAL_DECIMAL = 5,
+               LOGICAL_DATE = 6,
+               LOGICAL_TIME = 7,
+               LOGICAL_TIMESTAMP = 8,
+               LOGICAL_INTERVAL = 9,
+               LOGICAL_INTEGER = 10,
+               LOGICAL_ALWAYS_NULL = 11,
+               LOGICAL_JSON = 12,
+               LOGICAL_BSON = 13,
+               LOGICAL_UUID = 14,
+               LOGICAL_FLOAT16 = 15,
+} LogicalKind;
+
+typedef enum { TIME_MILLISECONDS = 1, TIME_MICROSECONDS, TIME_NANOSECONDS } TimeUnit;
+
+typedef struct {
+    uint32_t kind, unit, bits;
+    bool is_signed, is_utc;
+} Annotation;
+
+typedef struct {
+    Bytes name;
+    bool has_physical;
+    uint32_t physical, repetition, child_count;
+    int64_t fixed_size, precision, scale;
+    Annotation annotation;
+} Element;
+
+/* What each ConvertedType, the older kind of annotation, stands for. */
+static const Annotation converted_types[] = {
+    [0] = {LOGICAL_STRING},
+    [4] = {LOGICAL_ENUM},
+    [5] = {LOGICAL_DECIMAL},
+    [6] = {LOGICAL_DATE},
+    [7] = {LOGICAL_TIME},
+    [8] = {LOGICAL_TIME},
+    [9] = {LOGICAL_TIMESTAMP, .unit = TIME_MILLISECONDS, .is_utc = true},
+    [10] = {LOGICAL_TIMESTAMP, .unit = TIME_MICROSECONDS, .is_utc = true},
+    [11] = {LOGICAL_INTEGER, .bits = 8},
+    [12] = {LOGICAL_INTEGER, .bits = 16},
+    [13] = {LOGICAL_INTEGER, .bits = 32},
+    [14] = {LOGICAL_INTEGER, .bits = 64},
+    [15] = {LOGICAL_INTEGER, .bits = 8, .is_signed = true},
+    [16] = {LOGICAL_INTEGER, .bits = 16, .is_signed = true},
+    [17] = {LOGICAL_INTEGER, .bits = 32, .is_signed = true},
+    [18] = {LOGICAL_INTEGER, .bits = 64, .is_signed = true},
+    [19] = {LOGICAL_JSON},
+    [20] = {LOGICAL_BSON},
+    [21] = {LOGICAL_INTERVAL},
+};
+
+static void read_logical_parameters(Cursor *cursor, Element *element) {
+    Annotation *annotation = &element->annotation;
+    for (ThriftField field = {0}; thrift_next_field(cursor, &field);) {
+        if (annotation->kind == LOGICAL_DECIMAL && field.id == 1) {
+            element->scale = thrift_integer(cursor, field);
+        } else if (annotation->kind == LOGICAL_DECIMAL && field.id == 2) {
+            element->precision = thrift_integer(cursor, field);
+        } else if (annotation->kind == LOGICAL_INTEGER && field.id == 1) {
+            annotation->bits = thrift_natural(cursor, field);
+        } else if (annotation->kind == LOGICAL_INTEGER && field.id == 2) {
+            annotation->is_signed = thrift_boolean(cursor, field);
+        } else if (annotation->kind == LOGICAL_TIMESTAMP && field.id == 1) {
+            annotation->is_utc = thrift_boolean(cursor, field);
+        } else if (annotation->kind == LOGICAL_TIMESTAMP && field.id == 2) {
+            annotation->unit = thrift_union_member(cursor, field);
+        } else {
+            thrift_skip(cursor, field);
+        }
+    }
+}
+
+static void read_logical_type(Cursor *cursor, Element *element) {
+    for (ThriftField field = {0}; thrift_next_field(cursor, &field);) {
+        element->annotation = (Annotation){.kind = field.id};
+        read_logical_parameters(thrift_struct(cursor, field), element);
+    }
+}
+
+static Element read_element(Cursor *cursor) {
+    Element element = {.name = {"", 0}};
+    uint32_t converted = UINT32_MAX;
+    for (ThriftField field = {0}; thrift_next_field(cursor, &field);) {
+        element.has_physical |= field.id == 1;
+        switch (field.id) {
+        case 1: element.physical = thrift_natural(cursor, field); break;
+        case 2: element.fixed_size = thrift_integer(cursor, field); break;
+        case 3: element.repetition = thrift_natural(cursor, field); break;
+        case 4: element.name = thrift_binary(cursor, field); break;
+        case 5: element.child_count = thrift_natural(cursor, field); break;
+        case 6: converted = thrift_natural(cursor, field); break;
+        case 7: element.scale = thrift_integer(cursor, field); break;
+        case 8: element.precision = thrift_integer(cursor, field); break;
+        case 10: read_logical_type(thrift_struct(cursor, field), &element); break;
+        default: thrift_skip(cursor, field);
+        }
+    }
+    if (element.annotation.kind == LOGICAL_NONE && converted < COUNT_OF(converted_types)) {
+        element.annotation = converted_types[converted];
+    }
+    cursor->failed |= element.physical > PHYSICAL_FIXED_LEN_BYTE_ARRAY;
+    cursor->failed |= element.repetition > REPETITION_REPEATED;
+    cursor->failed |= element.physical == PHYSICAL_FIXED_LEN_BYTE_ARRAY &&
+                      (element.fixed_size < 1 || element.fixed_size > INT32_MAX);
+    return element;
+}
+
+/* The functions that choose a type return TYPE_NULL where there is none. */
+static Type integer_type(const Element *element) {
+    bool is_signed = element->annotation.is_signed;
+    uint32_t bits = element->annotation.bits;
+    if (element->physical != (bits == 64 ? PHYSICAL_INT64 : PHYSICAL_INT32)) return (Type){0};
+    switch (bits) {
+    case 8: return type_of(is_signed ? TYPE_TINYINT : TYPE_SMALLINT);
+    case 16: return type_of(is_signed ? TYPE_SMALLINT : TYPE_INT);
+    case 32: return type_of(is_signed ? TYPE_INT : TYPE_BIGINT);
+    case 64: return is_signed ? type_of(TYPE_BIGINT) : type_decimal(20, 0);
+    default: return (Type){0};
+    }
+}
+
+static Type decimal_type(const Element *element) {
+    static const int most_digits[] = {[PHYSICAL_INT32] = 9,
+                                      [PHYSICAL_INT64] = MAX_PRECISION_OF_64_BITS,
+                                      [PHYSICAL_BYTE_ARRAY] = MAX_PRECISION,
+                                      [PHYSICAL_FIXED_LEN_BYTE_ARRAY] = MAX_PRECISION};
+    bool is_valid = element->precision >= 1 &&
+                    element->precision <= most_digits[element->physical] && element->scale >= 0 &&
+                    element->scale <= element->precision;
+    return is_valid ? type_decimal((int)element->precision, (int)element->scale) : (Type){0};
+}
+
+static Type type_if(bool condition, TypeId id) { return type_of(condition ? id : TYPE_NULL); }
+
+static Type spark_type(const Element *element) {
+    static const TypeId unannotated[] = {
+        [PHYSICAL_BOOLEAN] = TYPE_BOOLEAN,   [PHYSICAL_INT32] = TYPE_INT,
+        [PHYSICAL_INT64] = TYPE_BIGINT,      [PHYSICAL_INT96] = TYPE_TIMESTAMP,
+        [PHYSICAL_FLOAT] = TYPE_FLOAT,       [PHYSICAL_DOUBLE] = TYPE_DOUBLE,
+        [PHYSICAL_BYTE_ARRAY] = TYPE_BINARY, [PHYSICAL_FIXED_LEN_BYTE_ARRAY] = TYPE_BINARY};
+    const Annotation *annotation = &element->annotation;
+    switch (annotation->kind) {
+    case LOGICAL_NONE:
+    case LOGICAL_ALWAYS_NULL: return type_of(unannotated[element->physical]);
+    case LOGICAL_STRING:
+    case LOGICAL_ENUM:
+    case LOGICAL_JSON: return type_if(element->physical == PHYSICAL_BYTE_ARRAY, TYPE_STRING);
+    case LOGICAL_BSON: return type_if(element->physical == PHYSICAL_BYTE_ARRAY, TYPE_BINARY);
+    case LOGICAL_DECIMAL: return decimal_type(element);
+    case LOGICAL_INTEGER: return integer_type(element);
+    case LOGICAL_DATE: return type_if(element->physical == PHYSICAL_INT32, TYPE_DATE);
+    case LOGICAL_TIMESTAMP:
+        return type_if(
+            element->physical == PHYSICAL_INT64 &&
+                (annotation->unit == TIME_MILLISECONDS || annotation->unit == TIME_MICROSECONDS),
+            annotation->is_utc ? TYPE_TIMESTAMP : TYPE_TIMESTAMP_NTZ);
+    default: return (Type){0};
+    }
+}
+
+static const char *unsupported_annotation(const Element *element) {
+    switch (element->annotation.kind) {
+    case LOGICAL_DECIMAL: return "decimals of this precision and scale";
+    case LOGICAL_TIME: return "the TIME type";
+    case LOGICAL_TIMESTAMP: return "timestamps in nanoseconds";
+    case LOGICAL_INTERVAL: return "Parquet's INTERVAL type";
+    case LOGICAL_UUID: return "the UUID type";
+    case LOGICAL_FLOAT16: return "the FLOAT16 type";
+    default: return "this logical type";
+    }
+}
+
+static bool is_leaf(const Element *element) {
+    return element->has_physical && element->child_count == 0;
+}
+
+static ParquetField describe_field(const Element *element) {
+    if (!is_leaf(element) || element->repetition == REPETITION_REPEATED) {
+        return (ParquetField){.unsupported = "nested columns (arrays, maps and structs)"};
+    }
+    const Annotation *annotation = &element->annotation;
+    Type type = spark_type(element);
+    return (ParquetField){
+        .column.type = type,
+        .unsupported = type.id == TYPE_NULL ? unsupported_annotation(element) : NULL,
+        .physical = (PhysicalType)element->physical,
+        .fixed_size = (uint32_t)element->fixed_size,
+        .is_optional = element->repetition == REPETITION_OPTIONAL,
+        .is_unsigned = annotation->kind == LOGICAL_INTEGER && !annotation->is_signed,
+        .in_milliseconds = annotation->unit == TIME_MILLISECONDS,
+    };
+}
+
+Status parquet_schema_read(Cursor *cursor, size_t count, Arena *arena, ParquetSchema *out,
+                           Error *error) {
+    *out = (ParquetSchema){0};
+    size_t field_count = read_element(cursor).child_count;
+    cursor->failed |= field_count >= count;
+    if (cursor->failed) return STATUS_OK;
+    out->fields =
+        arena_allocate(arena, field_count * sizeof(ParquetField), _Alignof(ParquetField), error);
+    if (out->fields == NULL) return STATUS_ERROR;
+
+    /* The elements are a tree in preorder. Counting those still due needs no recursion. */
+    uint64_t descendants_due = 0;
+    for (size_t index = 1; index < count; index++) {
+        Element element = read_element(cursor);
+        cursor->failed |= descendants_due == 0 && out->field_count == field_count;
+        if (cursor->failed) return STATUS_OK;
+        if (descendants_due > 0) {
+            descendants_due--;
+        } else {
+            char *name = arena_allocate(arena, element.name.size + 1, 1, error);
+            if (name == NULL) return STATUS_ERROR;
+            memcpy(name, element.name.data, element.name.size);
+            name[element.name.size] = '\0';
+            ParquetField *field = &out->fields[out->field_count++];
+            *field = describe_field(&element);
+            field->column.name = name;
+            field->leaf = out->leaf_count;
+        }
+        descendants_due += element.child_count;
+        out->leaf_count += is_leaf(&element);
+    }
+    cursor->failed |= descendants_due > 0 || out->field_count < field_count;
+    return STATUS_OK;
+}
+
+static Bytes find_after(Bytes text, const char *marker) {
+    const char *found = memmem(text.data, text.size, marker, strlen(marker));
+    if (found == NULL) return (Bytes){text.data + text.size, 0};
+    found += strlen(marker);
+    return (Bytes){found, text.size - (size_t)(found - text.data)};
+}
+
+static bool skip_prefix(Bytes *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (text->size < size || memcmp(text->data, prefix, size) != 0) return false;
+    *text = (Bytes){text->data + size, text->size - size};
+    return true;
+}
+
+static uint8_t read_interval_unit(Bytes *text) {
+    static const char *const units[] = {"year", "month", "day", "hour", "minute", "second"};
+    uint8_t unit = UNIT_YEAR;
+    while (unit < UNIT_SECOND && !skip_prefix(text, units[unit])) unit++;
+    return unit;
+}
+
+static void apply_spark_type(ParquetField *field, Bytes name) {
+    Type *type = &field->column.type;
+    if (skip_prefix(&name, "interval ")) {
+        uint8_t first = read_interval_unit(&name);
+        uint8_t last = skip_prefix(&name, " to ") ? read_interval_unit(&name) : first;
+        if (field->is_unsigned || last < first) return;
+        if (type->id == TYPE_INT && last <= UNIT_MONTH) {
+            *type = (Type){TYPE_YEAR_MONTH_INTERVAL, .first_unit = first, .last_unit = last};
+        } else if (type->id == TYPE_BIGINT && first >= UNIT_DAY) {
+            *type = (Type){TYPE_DAY_TIME_INTERVAL, .first_unit = first, .last_unit = last};
+        }
+    } else if (type->id == TYPE_BINARY && skip_prefix(&name, "string\"")) {
+        *type = type_of(TYPE_STRING); /* Spark 1 did not annotate its strings. */
+    }
+}
+
+/* Spark writes each field as {"name":...,"type":...,"nullable":...,"metadata":{...}}. A quote
+ * within a JSON string is escaped, so only depth is needed to find the top-level ones. */
+static Bytes next_spark_field(Bytes *json) {
+    const char *start = NULL;
+    int64_t depth = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < json->size; at++) {
+        char next = json->data[at];
+        if (next == '"') in_string = !in_string;
+        if (next == '\\') at++;
+        if (in_string) continue;
+        if (next == '{' && depth++ == 0) start = json->data + at;
+        if (next == '}' && depth > 0 && --depth == 0) {
+            *json = (Bytes){json->data + at + 1, json->size - at - 1};
+            return (Bytes){start, (size_t)(json->data - start)};
+        }
+    }
+    json->size = 0;
+    return *json;
+}
+
+void parquet_schema_apply_spark_types(ParquetSchema *schema, Bytes json) {
+    json = find_after(json, "\"fields\":[");
+    for (size_t index = 0; index < schema->field_count; index++) {
+        ParquetField *field = &schema->fields[index];
+        Bytes description = next_spark_field(&json);
+        if (field->unsupported != NULL) continue;
+        apply_spark_type(field, find_after(description, "\"type\":\""));
+        if (find_after(description, "\"__COLLATIONS\"").size > 0) field->unsupported = "collations";
+    }
+}
+
+const ParquetField *parquet_schema_find(const ParquetSchema *schema, const Settings *settings,
+                                        const char *name, const ParquetField *previous) {
+    size_t index = previous != NULL ? (size_t)(previous - schema->fields) + 1 : 0;
+    for (; index < schema->field_count; index++) {
+        const ParquetField *field = &schema->fields[index];
+        if (names_match(settings, field->column.name, name)) return field;
+    }
+    return NULL;
+}
+
+static bool is_timestamp(Type type) {
+    return type.id == TYPE_TIMESTAMP || type.id == TYPE_TIMESTAMP_NTZ;
+}
+
+bool parquet_field_reads_as(const ParquetField *field, Type type) {
+    Type own = field->column.type;
+    if (field->unsupported != NULL) return false;
+    if (type_is_integral(own) && type_is_integral(type)) return own.id <= type.id;
+    if (type_is_floating(own) && type_is_floating(type)) return own.id <= type.id;
+    if (type_width(own) == WIDTH_STRING) return type_width(type) == WIDTH_STRING;
+    if (is_timestamp(own) && field->physical == PHYSICAL_INT64) return is_timestamp(type);
+    return own.id == type.id && own.scale == type.scale && own.precision <= type.precision;
+}
