@@ -1,0 +1,137 @@
+/* sql/data_type.c: the names of types. */
+#include "sql/grammar.h"
+
+enum { DEFAULT_PRECISION = 10 };
+
+static const struct {
+    const char *names;
+    TypeId id;
+} plain_types[] = {
+    {"INT INTEGER", TYPE_INT},
+    {"BIGINT LONG", TYPE_BIGINT},
+    {"STRING", TYPE_STRING},
+    {"DOUBLE", TYPE_DOUBLE},
+    {"DATE", TYPE_DATE},
+    {"BOOLEAN", TYPE_BOOLEAN},
+    {"TINYINT BYTE", TYPE_TINYINT},
+    {"SMALLINT SHORT", TYPE_SMALLINT},
+    {"FLOAT REAL", TYPE_FLOAT},
+    {"BINARY", TYPE_BINARY},
+    {"TIMESTAMP TIMESTAMP_LTZ", TYPE_TIMESTAMP},
+    {"TIMESTAMP_NTZ", TYPE_TIMESTAMP_NTZ},
+    {"VOID", TYPE_NULL},
+};
+
+bool parser_interval_unit(const Token *token, IntervalUnit *out) {
+    static const char *const names[] = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        *out = (IntervalUnit)index;
+        if (token_is(token, names[index])) return true;
+    }
+    return false;
+}
+
+Type parser_interval_type(IntervalUnit first, IntervalUnit last) {
+    return (Type){.id = first <= UNIT_MONTH ? TYPE_YEAR_MONTH_INTERVAL : TYPE_DAY_TIME_INTERVAL,
+                  .first_unit = (uint8_t)first,
+                  .last_unit = (uint8_t)last};
+}
+
+void parser_check_precision(const Parser *parser, Position position, int64_t precision) {
+    if (precision <= MAX_PRECISION) return;
+    compiler_fail(parser->compiler, "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION", position,
+                  "Decimal precision %lld exceeds max precision %d.", (long long)precision,
+                  MAX_PRECISION);
+}
+
+static _Noreturn void fail_unknown(const Parser *parser, const Token *name, const char *remedy) {
+    compiler_fail(parser->compiler, "UNSUPPORTED_DATATYPE", parser_position_of(parser, name),
+                  "Unsupported data type \"%s\".%s",
+                  parser_upper_case(parser, parser_text_since(parser, name)), remedy);
+}
+
+static int64_t parse_size(Parser *parser) {
+    if (parser->token->kind != TOKEN_INTEGER) parser_fail_expecting(parser, "a whole number");
+    Int128 size = parse_number(parser)->literal.integer;
+    return (int64_t)MIN(size, INT32_MAX);
+}
+
+static Type parse_interval_fields(Parser *parser, const Token *name) {
+    IntervalUnit first, last;
+    if (!parser_interval_unit(parser->token, &first)) {
+        compiler_unsupported(parser->compiler, parser_position_of(parser, name),
+                             "the INTERVAL type without units");
+    }
+    parser->token++;
+    if (!parser_accept(parser, "TO")) return parser_interval_type(first, first);
+    bool in_months = first <= UNIT_MONTH;
+    if (!parser_interval_unit(parser->token, &last) ||
+        (in_months ? last != UNIT_MONTH : last < UNIT_HOUR)) {
+        parser_fail_expecting(parser, in_months ? "MONTH" : "HOUR, MINUTE or SECOND");
+    }
+    parser->token++;
+    if (last <= first) fail_unknown(parser, name, " The larger unit comes first.");
+    return parser_interval_type(first, last);
+}
+
+static Type parse_decimal_sizes(Parser *parser, const Token *name) {
+    if (!parser_accept(parser, "(")) return type_decimal(DEFAULT_PRECISION, 0);
+    int64_t precision = parse_size(parser);
+    int64_t scale = parser_accept(parser, ",") ? parse_size(parser) : 0;
+    parser_expect(parser, ")");
+    parser_check_precision(parser, parser_position_of(parser, name), precision);
+    if (scale > precision) fail_unknown(parser, name, " The scale cannot exceed the precision.");
+    return type_decimal((int)precision, (int)scale);
+}
+
+/* A cast to CHAR or VARCHAR neither pads nor truncates in Spark, so the length has no effect. */
+static Type parse_character_length(Parser *parser, const Token *name) {
+    if (!parser_accept(parser, "(")) {
+        const char *type = parser_upper_case(parser, token_text(name));
+        compiler_fail(parser->compiler, "DATATYPE_MISSING_SIZE", parser_position_of(parser, name),
+                      "DataType \"%s\" requires a length parameter, for example %s(10).", type,
+                      type);
+    }
+    parse_size(parser);
+    parser_expect(parser, ")");
+    return type_of(TYPE_STRING);
+}
+
+static void refuse_missing_types(const Parser *parser) {
+    const Token *name = parser->token;
+    bool nested = token_is_any(name, "ARRAY MAP STRUCT");
+    if (!nested && !token_is_any(name, "TIME VARIANT GEOMETRY GEOGRAPHY")) return;
+    Compiler *compiler = parser->compiler;
+    const char *type = parser_upper_case(parser, token_text(name));
+    if (nested && !token_is_any(name + 1, "< <>")) {
+        compiler_fail(compiler, compiler_format(compiler, "INCOMPLETE_TYPE_DEFINITION.%s", type),
+                      parser_position(parser),
+                      "The definition of the \"%s\" type is incomplete. Say what it holds, "
+                      "between < and >.",
+                      type);
+    }
+    compiler_unsupported(compiler, parser_position(parser), "the %s type", type);
+}
+
+Type parse_type(Parser *parser) {
+    if (!token_is_name(parser->token)) parser_fail_expecting(parser, "a data type");
+    refuse_missing_types(parser);
+    if (parser_accept_phrase(parser, "TIMESTAMP WITHOUT TIME ZONE")) {
+        return type_of(TYPE_TIMESTAMP_NTZ);
+    }
+    const Token *name = parser->token++;
+    if (token_is(name, "INTERVAL")) return parse_interval_fields(parser, name);
+    if (token_is_any(name, "DECIMAL DEC NUMERIC")) return parse_decimal_sizes(parser, name);
+    if (token_is_any(name, "CHAR CHARACTER VARCHAR")) return parse_character_length(parser, name);
+    if (parser_accept(parser, "(")) {
+        do parse_size(parser);
+        while (parser_accept(parser, ","));
+        parser_close_list(parser);
+        fail_unknown(parser, name, "");
+    }
+    parser_refuse(parser, "COLLATE", "collations");
+    for (size_t index = 0; index < COUNT_OF(plain_types); index++) {
+        if (token_is_any(name, plain_types[index].names)) return type_of(plain_types[index].id);
+    }
+    fail_unknown(parser, name, "");
+}

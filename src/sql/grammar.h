@@ -1,0 +1,72 @@
+/* sql/grammar.h: the rules of the grammar. Each reads its construct from the parser's next token
+ * on, or fails. One named parse_optional_* reads nothing and returns NULL if it is not there. */
+#pragma once
+#include "sql/keywords.h"
+#include "sql/tree_limits.h"
+
+/* name.c */
+Name parse_identifier(Parser *parser); /* In an expression, where a minus sign may follow. */
+Name parse_name(Parser *parser, const char *expected); /* Elsewhere, where a-b is a mistake. */
+NameList parse_dotted_name(Parser *parser, const char *expected);
+NameList parse_column_names(Parser *parser); /* In parentheses. */
+Name parser_unquote(const Parser *parser, const Token *token);
+Name parser_find_duplicate(const Parser *parser, NameList names, bool case_sensitive); /* Or NULL */
+
+/* string.c */
+Bytes parse_string(Parser *parser); /* Joins adjacent ones. The result is in the arena. */
+const char *parse_string_as_text(Parser *parser);
+const char *parse_single_string_as_text(Parser *parser); /* For a key that a value follows. */
+int parser_digit_value(char c);                          /* Of a hexadecimal digit, or -1. */
+
+/* number.c, interval.c, literal.c */
+const Expr *parse_number(Parser *parser); /* With its minus sign. */
+const Expr *parse_optional_interval(Parser *parser);
+const Expr *parse_optional_literal(Parser *parser);
+const Expr *parser_literal(const Parser *parser, Position position, Type type, Value value);
+/* Casts one value, which is in the arena if it is a string, to a type that is not one. */
+Value parser_cast(Parser *parser, Position position, ErrorMode mode, Type from, Value value,
+                  Type to);
+_Noreturn void parser_fail_typed_literal(const Parser *parser, const Token *type, Bytes text);
+
+/* data_type.c */
+Type parse_type(Parser *parser);
+bool parser_interval_unit(const Token *token, IntervalUnit *out); /* YEAR to SECOND, singular. */
+Type parser_interval_type(IntervalUnit first, IntervalUnit last);
+void parser_check_precision(const Parser *parser, Position position, int64_t precision);
+
+/* call.c, primary.c, operator.c, expression.c */
+const Expr *parse_call(Parser *parser);
+ExprList parse_arguments(Parser *parser); /* Up to and with the closing parenthesis. */
+bool parse_distinct(Parser *parser);      /* An optional DISTINCT or ALL before expressions. */
+const Expr *parse_primary(Parser *parser);
+Expr *parse_subquery(Parser *parser, Position position, SubqueryKind kind);
+const Expr *parse_value(Parser *parser); /* Arithmetic and comparisons, but no predicates. */
+const Expr *parse_expression(Parser *parser);
+ExprList parse_expressions(Parser *parser);
+const Expr *parse_named_expression(Parser *parser);
+ExprList parse_row(Parser *parser); /* (a, b), as its fields. */
+
+/* node.c: nodes as they are before analysis. */
+Expr *node_expr(const Parser *parser, Position position, ExprKind kind, ExprList children);
+Expr *node_call(const Parser *parser, Position position, const char *name, ExprList arguments);
+Expr *node_compare(const Parser *parser, Position position, Comparison comparison, const Expr *left,
+                   const Expr *right);
+const Expr *node_not(const Parser *parser, Position position, const Expr *child);
+Plan *node_plan(const Parser *parser, Position position, PlanKind kind, const Plan *optional_child);
+Plan *node_command(const Parser *parser, Position position, CommandKind kind,
+                   const Plan *optional_child);
+
+/* relation.c, select.c, query.c */
+const Plan *parse_from(Parser *parser); /* After the keyword. */
+const Plan *parse_table_name(Parser *parser);
+const Plan *parse_values(Parser *parser);
+const Plan *parse_select(Parser *parser, const Plan *optional_leading_from);
+const Plan *parse_query(Parser *parser);
+const Plan *parse_parenthesized_query(Parser *parser);
+
+/* setting.c, view.c, statement.c */
+const Plan *parse_set(Parser *parser);
+const Plan *parse_reset(Parser *parser);
+const Plan *parse_optional_create_view(Parser *parser);
+const Plan *parse_drop_view(Parser *parser);
+const Plan *parse_statement(Parser *parser);

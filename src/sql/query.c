@@ -1,0 +1,166 @@
+/* sql/query.c: what stands around query blocks: WITH, set operations, ORDER BY and LIMIT. */
+#include "sql/grammar.h"
+
+static const Expr *parse_sort_key(Parser *parser) {
+    Position position = parser_position(parser);
+    const Expr *key = parse_expression(parser);
+    Expr *order = node_expr(parser, position, EXPR_SORT_ORDER, EXPR_LIST(parser->compiler, key));
+    order->order.descending = !parser_accept(parser, "ASC") && parser_accept(parser, "DESC");
+    order->order.nulls_first = !order->order.descending;
+    if (parser_accept(parser, "NULLS")) {
+        if (!token_is_any(parser->token, "FIRST LAST")) {
+            parser_fail_expecting(parser, "FIRST or LAST");
+        }
+        order->order.nulls_first = token_is(parser->token++, "FIRST");
+    }
+    return order;
+}
+
+static const Plan *parse_order_by(Parser *parser, const Plan *query) {
+    Plan *sort = node_plan(parser, parser_position(parser), PLAN_SORT, query);
+    parser_expect(parser, "ORDER");
+    parser_expect(parser, "BY");
+    do {
+        LIST_PUSH(parser->compiler, &sort->sort.orders, parse_sort_key(parser));
+    } while (parser_accept(parser, ","));
+    return sort;
+}
+
+static const Plan *parse_limit(Parser *parser, const Plan *query) {
+    Plan *limit = node_plan(parser, parser_position(parser), PLAN_LIMIT, query);
+    limit->limit.rows.count = NO_LIMIT;
+    if (parser_accept(parser, "LIMIT") && !parser_accept(parser, "ALL")) {
+        limit->limit.count = parse_expression(parser);
+    }
+    if (parser_accept(parser, "OFFSET")) limit->limit.offset = parse_expression(parser);
+    return limit;
+}
+
+static const Plan *parse_organization(Parser *parser, const Plan *query) {
+    if (parser_at(parser, "ORDER")) query = parse_order_by(parser, query);
+    parser_refuse(parser, "CLUSTER BY", "CLUSTER BY");
+    parser_refuse(parser, "DISTRIBUTE BY", "DISTRIBUTE BY");
+    parser_refuse(parser, "SORT BY", "SORT BY");
+    parser_refuse(parser, "WINDOW", "the WINDOW clause");
+    if (token_is_any(parser->token, "LIMIT OFFSET")) query = parse_limit(parser, query);
+    parser_refuse(parser, "|>", "pipe syntax");
+    return query;
+}
+
+static Plan *set_operation(const Parser *parser, Position position, SetOperator set_operator,
+                           bool all, const Plan *left) {
+    Plan *plan = node_plan(parser, position, PLAN_SET_OPERATION, left);
+    plan->set_operation.set_operator = set_operator;
+    plan->set_operation.all = all;
+    return plan;
+}
+
+/* FROM t SELECT a SELECT b is the union of both blocks over t. */
+static const Plan *parse_from_first(Parser *parser) {
+    Position position = parser_position(parser);
+    parser_expect(parser, "FROM");
+    const Plan *from = parse_from(parser);
+    parser_refuse(parser, "INSERT", "INSERT");
+    if (!parser_at(parser, "SELECT")) return from;
+    Plan *blocks = set_operation(parser, position, SET_UNION, true, NULL);
+    while (parser_at(parser, "SELECT")) {
+        LIST_PUSH(parser->compiler, &blocks->children,
+                  parse_organization(parser, parse_select(parser, from)));
+    }
+    return blocks->children.count == 1 ? plan_child(blocks, 0) : blocks;
+}
+
+static const Plan *parse_query_primary(Parser *parser) {
+    if (parser_at(parser, "SELECT")) return parse_select(parser, NULL);
+    if (parser_at(parser, "(")) return parse_parenthesized_query(parser);
+    if (parser_at(parser, "VALUES")) return parse_values(parser);
+    if (parser_at(parser, "FROM")) return parse_from_first(parser);
+    if (parser_accept(parser, "TABLE")) return parse_table_name(parser);
+    parser_fail_expecting(parser, "a query");
+}
+
+static bool parse_all(Parser *parser) {
+    return !parser_accept(parser, "DISTINCT") && parser_accept(parser, "ALL");
+}
+
+static const Plan *parse_intersections(Parser *parser) {
+    const Plan *left = parse_query_primary(parser);
+    while (parser_at(parser, "INTERSECT")) {
+        Position position = parser_position_of(parser, parser->token++);
+        Plan *operation = set_operation(parser, position, SET_INTERSECT, parse_all(parser), left);
+        LIST_PUSH(parser->compiler, &operation->children, parse_query_primary(parser));
+        left = operation;
+    }
+    return left;
+}
+
+static const Plan *parse_unions(Parser *parser) {
+    const Plan *left = parse_intersections(parser);
+    Plan *chain = NULL; /* `left`, while that is a UNION ALL that the next one may extend. */
+    while (token_is_any(parser->token, "UNION EXCEPT MINUS")) {
+        Position position = parser_position(parser);
+        SetOperator set_operator = token_is(parser->token++, "UNION") ? SET_UNION : SET_EXCEPT;
+        bool all = parse_all(parser), chains = all && set_operator == SET_UNION;
+        Plan *operation = chains && chain != NULL
+                              ? chain
+                              : set_operation(parser, position, set_operator, all, left);
+        LIST_PUSH(parser->compiler, &operation->children, parse_intersections(parser));
+        chain = chains ? operation : NULL;
+        left = operation;
+    }
+    return left;
+}
+
+static const Plan *parse_common_table(Parser *parser) {
+    Plan *alias = node_plan(parser, parser_position(parser), PLAN_ALIAS, NULL);
+    alias->alias.name = parse_name(parser, "a name for the common table expression");
+    const Token *open = parser->token;
+    if (token_is(open, "(") && (!open->opens_query || token_is(token_skip(open), "AS"))) {
+        alias->alias.columns = parse_column_names(parser);
+    }
+    parser_refuse(parser, "MAX RECURSION", "recursive common table expressions");
+    if (!parser_at(parser, "(")) parser_expect(parser, "AS");
+    LIST_PUSH(parser->compiler, &alias->children, parse_parenthesized_query(parser));
+    return alias;
+}
+
+static Plan *parse_common_tables(Parser *parser) {
+    Compiler *compiler = parser->compiler;
+    Plan *with = node_plan(parser, parser_position(parser), PLAN_WITH, NULL);
+    parser_expect(parser, "WITH");
+    if (token_is_name(parser->token + 1)) {
+        parser_refuse(parser, "RECURSIVE", "recursive common table expressions");
+    }
+    NameList names = {0};
+    do {
+        const Plan *table = parse_common_table(parser);
+        LIST_PUSH(compiler, &with->children, table);
+        LIST_PUSH(compiler, &names, table->alias.name);
+    } while (parser_accept(parser, ","));
+    Name duplicate = parser_find_duplicate(parser, names, compiler->settings->case_sensitive);
+    if (duplicate != NULL) {
+        compiler_fail(compiler, "DUPLICATED_CTE_NAMES", with->position,
+                      "CTE definition can't have duplicate names: `%s`.",
+                      parser_excerpt(parser, bytes_of(duplicate)));
+    }
+    if (token_is_any(parser->token, "INSERT UPDATE DELETE MERGE")) {
+        parser_unsupported(parser, parser_upper_case(parser, token_text(parser->token)));
+    }
+    return with;
+}
+
+const Plan *parse_query(Parser *parser) {
+    compiler_check_depth(parser->compiler);
+    Plan *with = parser_at(parser, "WITH") ? parse_common_tables(parser) : NULL;
+    const Plan *query = parse_organization(parser, parse_unions(parser));
+    if (with == NULL) return query;
+    LIST_PUSH(parser->compiler, &with->children, query);
+    return with;
+}
+
+const Plan *parse_parenthesized_query(Parser *parser) {
+    parser_expect(parser, "(");
+    const Plan *query = parse_query(parser);
+    parser_expect(parser, ")");
+    return query;
+}

@@ -1,0 +1,193 @@
+/* sql/relation.c: the FROM clause: tables, subqueries, VALUES, their aliases, and joins. */
+#include "sql/grammar.h"
+
+static const Plan *parse_joins(Parser *parser, const Plan *optional_left);
+
+static const Plan *parse_alias(Parser *parser, const Plan *child) {
+    if (parser_accept(parser, "AS")) {
+        if (keyword_joins_tables(parser->token)) parser_fail_expecting(parser, "an alias");
+    } else if (!keyword_can_alias_table(parser->token)) {
+        return child;
+    }
+    Plan *alias = node_plan(parser, parser_position(parser), PLAN_ALIAS, child);
+    alias->alias.name = parse_name(parser, "an alias");
+    if (parser_at(parser, "(")) alias->alias.columns = parse_column_names(parser);
+    return alias;
+}
+
+static _Noreturn void fail_row_width(const Parser *parser, Position position, size_t expected,
+                                     size_t found, size_t row) {
+    compiler_fail(
+        parser->compiler, "INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH", position,
+        "Invalid inline table. Inline table expected %zu columns but found %zu columns in "
+        "row %zu.",
+        expected, found, row);
+}
+
+static size_t parse_values_row(Parser *parser, ExprList *cells) {
+    const Token *open = parser->token;
+    if (!token_is(open, "(") || open->opens_query || token_count_items(open) == 1) {
+        LIST_PUSH(parser->compiler, cells, parse_expression(parser));
+        return 1;
+    }
+    ExprList row = parse_row(parser);
+    FOR_EACH(cell, row) LIST_PUSH(parser->compiler, cells, cell);
+    return row.count;
+}
+
+const Plan *parse_values(Parser *parser) {
+    Plan *values = node_plan(parser, parser_position(parser), PLAN_VALUES, NULL);
+    parser_expect(parser, "VALUES");
+    size_t width = 0;
+    do {
+        Position position = parser_position(parser);
+        size_t found = parse_values_row(parser, &values->values.cells);
+        if (width == 0) width = found;
+        if (found != width) fail_row_width(parser, position, width, found, values->values.rows);
+        values->values.rows++;
+    } while (parser_accept(parser, ","));
+    const Plan *named = parse_alias(parser, values);
+    size_t name_count = named == values ? 0 : named->alias.columns.count;
+    if (name_count != 0 && name_count != width) {
+        fail_row_width(parser, named->position, name_count, width, 0);
+    }
+    return named;
+}
+
+const Plan *parse_table_name(Parser *parser) {
+    Plan *table = node_plan(parser, parser_position(parser), PLAN_TABLE_NAME, NULL);
+    table->table_name = parse_dotted_name(parser, "a table name");
+    return table;
+}
+
+static const Plan *parse_table_function(Parser *parser) {
+    Plan *function = node_plan(parser, parser_position(parser), PLAN_TABLE_FUNCTION, NULL);
+    function->call.name = parse_identifier(parser);
+    parser_expect(parser, "(");
+    function->call.arguments = parse_arguments(parser);
+    return function;
+}
+
+static void refuse_table_suffixes(const Parser *parser) {
+    const Token *token = parser_at(parser, "FOR") ? parser->token + 1 : parser->token;
+    if (token_is_any(token, "VERSION SYSTEM_VERSION TIMESTAMP SYSTEM_TIME") &&
+        token_after_phrase(token + 1, "AS OF") != NULL) {
+        parser_unsupported(parser, "time travel with AS OF");
+    }
+    parser_refuse(parser, "WITH (", "options after a table's name");
+    parser_refuse(parser, "TABLESAMPLE (", "TABLESAMPLE");
+    parser_refuse(parser, "WATERMARK", "streaming");
+}
+
+static const Plan *parse_derived_table(Parser *parser) {
+    Position position = parser_position(parser);
+    const Plan *query = parse_parenthesized_query(parser);
+    refuse_table_suffixes(parser);
+    const Plan *named = parse_alias(parser, query);
+    if (named != query) return named;
+    Plan *alias = node_plan(parser, position, PLAN_ALIAS, query);
+    alias->alias.name = "__auto_generated_subquery_name";
+    return alias;
+}
+
+static const Plan *parse_table(Parser *parser) {
+    compiler_check_depth(parser->compiler);
+    const Token *first = parser->token;
+    if (first->opens_query) return parse_derived_table(parser);
+    if (token_is(first, "VALUES") && keyword_has_operand(first) &&
+        (!token_is_name(first + 1) || keyword_can_alias_table(first + 1))) {
+        return parse_values(parser);
+    }
+    if (token_is(first, "LATERAL") && keyword_has_operand(first)) {
+        parser_unsupported(parser, "LATERAL");
+    }
+    if (first->kind == TOKEN_STRING) parser_unsupported(parser, "a quoted file name in FROM");
+    parser_refuse(parser, "STREAM (", "streaming");
+
+    const Plan *table;
+    if (parser_accept(parser, "(")) {
+        table = parse_joins(parser, NULL);
+        parser_expect(parser, ")");
+    } else if (token_is_name(first) && token_is(first + 1, "(")) {
+        table = parse_table_function(parser);
+    } else {
+        table = parse_table_name(parser);
+        if (parser_at(parser, "(")) parser_unsupported(parser, "qualified function names");
+    }
+    refuse_table_suffixes(parser);
+    return parse_alias(parser, table);
+}
+
+static JoinType parse_join_type(Parser *parser) {
+    static const struct {
+        const char *phrase;
+        JoinType type;
+    } longest_first[] = {
+        {"INNER", JOIN_INNER},
+        {"CROSS", JOIN_CROSS},
+        {"LEFT OUTER", JOIN_LEFT_OUTER},
+        {"LEFT SEMI", JOIN_LEFT_SEMI},
+        {"LEFT ANTI", JOIN_LEFT_ANTI},
+        {"LEFT", JOIN_LEFT_OUTER},
+        {"RIGHT OUTER", JOIN_RIGHT_OUTER},
+        {"RIGHT", JOIN_RIGHT_OUTER},
+        {"FULL OUTER", JOIN_FULL_OUTER},
+        {"FULL", JOIN_FULL_OUTER},
+        {"SEMI", JOIN_LEFT_SEMI},
+        {"ANTI", JOIN_LEFT_ANTI},
+    };
+    for (size_t index = 0; index < COUNT_OF(longest_first); index++) {
+        if (parser_accept_phrase(parser, longest_first[index].phrase)) {
+            return longest_first[index].type;
+        }
+    }
+    return JOIN_INNER;
+}
+
+static const Plan *parse_join(Parser *parser, const Plan *left) {
+    Plan *join = node_plan(parser, parser_position(parser), PLAN_JOIN, left);
+    join->join.natural = parser_accept(parser, "NATURAL");
+    const Token *type_start = parser->token;
+    JoinType type = join->join.type = parse_join_type(parser);
+    if (join->join.natural &&
+        (type == JOIN_CROSS || type == JOIN_LEFT_SEMI || type == JOIN_LEFT_ANTI)) {
+        compiler_fail(parser->compiler, "INCOMPATIBLE_JOIN_TYPES", join->position,
+                      "The join types NATURAL and %s are incompatible.",
+                      parser_upper_case(parser, parser_text_since(parser, type_start)));
+    }
+    parser_expect(parser, "JOIN");
+    LIST_PUSH(parser->compiler, &join->children, parse_table(parser));
+    if (join->join.natural) return join;
+    if (parser_accept(parser, "ON")) {
+        join->join.condition = parse_expression(parser);
+    } else if (parser_accept(parser, "USING")) {
+        join->join.using_columns = parse_column_names(parser);
+    }
+    return join;
+}
+
+/* A comma binds as tightly as JOIN does in Spark: `a, b JOIN c` joins c to both a and b. */
+static const Plan *parse_joins(Parser *parser, const Plan *optional_left) {
+    Position position = parser_position(parser);
+    const Plan *tree = parse_table(parser);
+    if (optional_left != NULL) {
+        Plan *join = node_plan(parser, position, PLAN_JOIN, optional_left);
+        LIST_PUSH(parser->compiler, &join->children, tree);
+        join->join.type = JOIN_INNER;
+        tree = join;
+    }
+    while (token_is_any(parser->token, "JOIN INNER CROSS LEFT RIGHT FULL SEMI ANTI NATURAL")) {
+        tree = parse_join(parser, tree);
+    }
+    parser_refuse(parser, "PIVOT", "PIVOT");
+    parser_refuse(parser, "UNPIVOT", "UNPIVOT");
+    return tree;
+}
+
+const Plan *parse_from(Parser *parser) {
+    const Plan *tree = NULL;
+    do tree = parse_joins(parser, tree);
+    while (parser_accept(parser, ","));
+    parser_refuse(parser, "LATERAL VIEW", "LATERAL VIEW");
+    return tree;
+}

@@ -1,0 +1,96 @@
+/* sql/select.c: one query block, from SELECT and its hints to HAVING. */
+#include "sql/grammar.h"
+
+typedef Plan *OpenHint; /* It has no child yet. */
+typedef LIST(OpenHint) OpenHintList;
+
+static Plan *parse_hint(Parser *parser) {
+    Plan *hint = node_plan(parser, parser_position(parser), PLAN_HINT, NULL);
+    hint->call.name = parse_name(parser, "the name of a hint");
+    if (!parser_accept(parser, "(")) return hint;
+    do {
+        LIST_PUSH(parser->compiler, &hint->call.arguments, parse_primary(parser));
+    } while (parser_accept(parser, ","));
+    parser_close_list(parser);
+    return hint;
+}
+
+static OpenHintList parse_hints(Parser *parser) {
+    OpenHintList hints = {0};
+    while (parser_accept(parser, "/*+")) {
+        do {
+            LIST_PUSH(parser->compiler, &hints, parse_hint(parser));
+        } while (parser_accept(parser, ",") || token_is_name(parser->token));
+        parser_expect(parser, "*/");
+    }
+    return hints;
+}
+
+static void refuse_grouping_sets(const Parser *parser) {
+    parser_refuse(parser, "GROUPING SETS", "GROUPING SETS");
+    parser_refuse(parser, "ROLLUP (", "ROLLUP");
+    parser_refuse(parser, "CUBE (", "CUBE");
+}
+
+static void parse_group_by(Parser *parser, Plan *select) {
+    const Token *first = parser->token;
+    do {
+        refuse_grouping_sets(parser);
+        LIST_PUSH(parser->compiler, &select->select.group_by, parse_expression(parser));
+    } while (parser_accept(parser, ","));
+    if (token_is(first, "ALL") && parser->token == first + 1) {
+        select->select.group_by_all = true;
+        select->select.group_by = (ExprList){0};
+    }
+    parser_refuse(parser, "GROUPING SETS", "GROUPING SETS");
+    parser_refuse(parser, "WITH ROLLUP", "ROLLUP");
+    parser_refuse(parser, "WITH CUBE", "CUBE");
+}
+
+static void refuse_transform(const Parser *parser) {
+    if (parser_at_phrase(parser, "TRANSFORM (") &&
+        token_is_any(token_skip(parser->token + 1), "USING ROW RECORDWRITER")) {
+        parser_unsupported(parser, "SELECT TRANSFORM");
+    }
+}
+
+static const Plan *parse_source(Parser *parser, const Plan *optional_leading_from) {
+    const Plan *source = optional_leading_from;
+    if (source == NULL) {
+        source = parser_accept(parser, "FROM")
+                     ? parse_from(parser)
+                     : node_plan(parser, parser_position(parser), PLAN_ONE_ROW, NULL);
+    }
+    parser_refuse(parser, "LATERAL VIEW", "LATERAL VIEW");
+    if (!parser_at(parser, "WHERE")) return source;
+    Plan *filter =
+        node_plan(parser, parser_position_of(parser, parser->token++), PLAN_FILTER, source);
+    filter->condition = parse_expression(parser);
+    return filter;
+}
+
+const Plan *parse_select(Parser *parser, const Plan *optional_leading_from) {
+    Compiler *compiler = parser->compiler;
+    Plan *select = node_plan(parser, parser_position(parser), PLAN_SELECT, NULL);
+    parser_expect(parser, "SELECT");
+    refuse_transform(parser);
+    OpenHintList hints = parse_hints(parser);
+    select->select.distinct = parse_distinct(parser);
+    do {
+        LIST_PUSH(compiler, &select->select.items, parse_named_expression(parser));
+    } while (parser_accept(parser, ","));
+    LIST_PUSH(compiler, &select->children, parse_source(parser, optional_leading_from));
+    if (parser_accept(parser, "GROUP")) {
+        parser_expect(parser, "BY");
+        parse_group_by(parser, select);
+    }
+    if (parser_accept(parser, "HAVING")) select->select.having = parse_expression(parser);
+    parser_refuse(parser, "WINDOW", "the WINDOW clause");
+
+    const Plan *block = select;
+    for (size_t index = hints.count; index-- > 0;) {
+        LIST_PUSH(compiler, &hints.items[index]->children, block);
+        block = hints.items[index];
+    }
+    return block;
+}
