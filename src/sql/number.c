@@ -1,4 +1,5 @@
 /* sql/number.c: numeric literals, each with the type that Spark gives it. */
+#include "column/number_text.h"
 #include "sql/grammar.h"
 
 #include <float.h>
@@ -91,19 +92,18 @@ static const Expr *narrowest_integer_literal(const Parser *parser, const Number 
                           (Value){.integer = exact.unscaled});
 }
 
-static double read_floating(Parser *parser, const Number *number, TypeId type) {
-    Value text = {.bytes = {compiler_text(parser->compiler, number->digits), number->digits.size}};
-    return parser_cast(parser, number->position, MODE_ANSI, type_of(TYPE_STRING), text,
-                       type_of(type))
-        .real;
+static double read_floating(const Number *number, TypeId type) {
+    double magnitude;
+    if (!number_parse_floating(number->digits, type == TYPE_FLOAT, &magnitude)) UNREACHABLE();
+    return magnitude;
 }
 
-static const Expr *floating_literal(Parser *parser, const Number *number, TypeId type) {
-    double magnitude = read_floating(parser, number, TYPE_DOUBLE);
+static const Expr *floating_literal(const Parser *parser, const Number *number, TypeId type) {
+    double magnitude = read_floating(number, TYPE_DOUBLE);
     if (type == TYPE_FLOAT) {
         const char *maximum = "3.4028234663852886E+38";
         if (magnitude > FLT_MAX) fail_range(parser, number, "float", maximum, maximum);
-        magnitude = read_floating(parser, number, TYPE_FLOAT); /* Rounds once, not twice. */
+        magnitude = read_floating(number, TYPE_FLOAT); /* Rounds once, not twice. */
     } else if (isinf(magnitude)) {
         const char *maximum = "1.7976931348623157E+308";
         fail_range(parser, number, "double", maximum, maximum);

@@ -76,7 +76,7 @@ static void refuse_table_suffixes(const Parser *parser) {
     }
     parser_refuse(parser, "WITH (", "options after a table's name");
     parser_refuse(parser, "TABLESAMPLE (", "TABLESAMPLE");
-    parser_refuse(parser, "WATERMARK", "streaming");
+    if (token_is(parser->token + 2, "DELAY")) parser_refuse(parser, "WATERMARK", "streaming");
 }
 
 static const Plan *parse_derived_table(Parser *parser) {
@@ -186,8 +186,11 @@ static const Plan *parse_joins(Parser *parser, const Plan *optional_left) {
 
 const Plan *parse_from(Parser *parser) {
     const Plan *tree = NULL;
-    do tree = parse_joins(parser, tree);
-    while (parser_accept(parser, ","));
+    size_t count = 0;
+    do {
+        parser_check_depth(parser, ++count, parser_position(parser));
+        tree = parse_joins(parser, tree);
+    } while (parser_accept(parser, ","));
     parser_refuse(parser, "LATERAL VIEW", "LATERAL VIEW");
     return tree;
 }

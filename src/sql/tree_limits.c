@@ -29,27 +29,61 @@ static void visit(Walk *walk, size_t depth, Position position) {
         SPARE_VISITS);
 }
 
-static const Plan *walk_plan(Compiler *compiler, const Plan *plan, void *context);
+static void walk_plan(Walk *walk, const Plan *plan);
 
-static const Expr *walk_expr(Compiler *compiler, const Expr *expr, void *context) {
-    Walk *walk = context;
+static void walk_expr(Walk *walk, const Expr *expr) {
+    if (expr == NULL) return;
     visit(walk, ++walk->expr_depth, expr->position);
-    FOR_EACH(child, expr->children) walk_expr(compiler, child, walk);
-    if (expr->kind == EXPR_SUBQUERY) walk_plan(compiler, expr->subquery.plan, walk);
+    FOR_EACH(child, expr->children) walk_expr(walk, child);
+    if (expr->kind == EXPR_SUBQUERY) walk_plan(walk, expr->subquery.plan);
     walk->expr_depth--;
-    return expr;
 }
 
-static const Plan *walk_plan(Compiler *compiler, const Plan *plan, void *context) {
-    Walk *walk = context;
+static void walk_list(Walk *walk, ExprList list) {
+    FOR_EACH(expr, list) walk_expr(walk, expr);
+}
+
+/* plan_expressions knows only the fields of resolved nodes. */
+static void walk_expressions_of(Walk *walk, const Plan *plan) {
+    switch (plan->kind) {
+    case PLAN_SELECT:
+        walk_list(walk, plan->select.items);
+        walk_list(walk, plan->select.group_by);
+        walk_expr(walk, plan->select.having);
+        return;
+    case PLAN_LIMIT:
+        walk_expr(walk, plan->limit.count);
+        walk_expr(walk, plan->limit.offset);
+        return;
+    case PLAN_TABLE_FUNCTION:
+    case PLAN_HINT: walk_list(walk, plan->call.arguments); return;
+    case PLAN_VALUES: walk_list(walk, plan->values.cells); return;
+    case PLAN_FILTER: walk_expr(walk, plan->condition); return;
+    case PLAN_JOIN: walk_expr(walk, plan->join.condition); return;
+    case PLAN_SORT: walk_list(walk, plan->sort.orders); return;
+    case PLAN_TABLE_NAME:
+    case PLAN_ALIAS:
+    case PLAN_WITH:
+    case PLAN_SET_OPERATION:
+    case PLAN_COMMAND:
+    case PLAN_ONE_ROW: return;
+    case PLAN_SCAN:
+    case PLAN_RANGE:
+    case PLAN_PROJECT:
+    case PLAN_AGGREGATE:
+    case PLAN_UNION: break;
+    }
+    UNREACHABLE();
+}
+
+static void walk_plan(Walk *walk, const Plan *plan) {
     visit(walk, ++walk->plan_depth, plan->position);
-    FOR_EACH(child, plan->children) walk_plan(compiler, child, walk);
-    plan_map_expressions(compiler, plan, walk_expr, walk);
+    FOR_EACH(child, plan->children) walk_plan(walk, child);
+    walk_expressions_of(walk, plan);
     walk->plan_depth--;
-    return plan;
 }
 
 void parser_check_tree(const Parser *parser, const Plan *plan) {
     Walk walk = {parser, .visits_left = SPARE_VISITS + VISITS_PER_TOKEN * parser->token_count};
-    walk_plan(parser->compiler, plan, &walk);
+    walk_plan(&walk, plan);
 }
