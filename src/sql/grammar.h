@@ -10,7 +10,7 @@ Name parse_name(Parser *parser, const char *expected); /* Elsewhere, where a-b i
 NameList parse_dotted_name(Parser *parser, const char *expected);
 NameList parse_column_names(Parser *parser); /* In parentheses. */
 Name parser_unquote(const Parser *parser, const Token *token);
-Name parser_find_duplicate(const Parser *parser, NameList names, bool case_sensitive); /* Or NULL */
+Name parser_find_duplicate(const Parser *parser, NameList names); /* Case counts. NULL if none. */
 
 /* string.c */
 Bytes parse_string(Parser *parser); /* Joins adjacent ones. The result is in the arena. */

@@ -2,7 +2,6 @@
 #include "sql/grammar.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static _Noreturn void fail_unquoted(const Parser *parser, const Token *first) {
     const char *name = parser_excerpt(parser, parser_text_since(parser, first));
@@ -68,18 +67,12 @@ NameList parse_column_names(Parser *parser) {
     return names;
 }
 
-static int compare_exactly(const void *left, const void *right) {
+static int compare(const void *left, const void *right) {
     return strcmp(*(const Name *)left, *(const Name *)right);
 }
 
-static int compare_in_any_case(const void *left, const void *right) {
-    return strcasecmp(*(const Name *)left, *(const Name *)right);
-}
-
-Name parser_find_duplicate(const Parser *parser, NameList names, bool case_sensitive) {
+Name parser_find_duplicate(const Parser *parser, NameList names) {
     if (names.count < 2) return NULL;
-    int (*compare)(const void *, const void *) =
-        case_sensitive ? compare_exactly : compare_in_any_case;
     Name *sorted = compiler_copy(parser->compiler, names.items, names.count * sizeof(Name));
     qsort(sorted, names.count, sizeof(Name), compare);
     for (size_t index = 1; index < names.count; index++) {

@@ -137,7 +137,7 @@ static Plan *parse_common_tables(Parser *parser) {
         LIST_PUSH(compiler, &with->children, table);
         LIST_PUSH(compiler, &names, table->alias.name);
     } while (parser_accept(parser, ","));
-    Name duplicate = parser_find_duplicate(parser, names, compiler->settings->case_sensitive);
+    Name duplicate = parser_find_duplicate(parser, names);
     if (duplicate != NULL) {
         compiler_fail(compiler, "DUPLICATED_CTE_NAMES", with->position,
                       "CTE definition can't have duplicate names: `%s`.",

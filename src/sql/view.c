@@ -32,7 +32,7 @@ static void parse_options(Parser *parser, Command *command) {
         LIST_PUSH(compiler, &command->option_values, parse_option_value(parser, key));
     } while (parser_accept(parser, ","));
     parser_close_list(parser);
-    Name duplicate = parser_find_duplicate(parser, command->option_keys, true);
+    Name duplicate = parser_find_duplicate(parser, command->option_keys);
     if (duplicate != NULL) {
         compiler_fail(compiler, "DUPLICATE_KEY", position, "Found duplicate keys `%s`.",
                       parser_excerpt(parser, bytes_of(duplicate)));
