@@ -24,6 +24,7 @@ typedef LIST(Warning) WarningList;
 typedef struct {
     Arena *arena;
     const Settings *settings;
+    const struct TimeZone *zone; /* The one that the settings name. */
     Error *error;
     jmp_buf escape;
     uintptr_t stack_start;

@@ -30,7 +30,7 @@ typedef enum {
     EXPR_COALESCE,
     EXPR_CALL,
     EXPR_AGGREGATE,
-    EXPR_SUBQUERY, /* For IN, the children are the values to look for. */
+    EXPR_SUBQUERY, /* Its children: the values that IN looks for, then one for each of `outer`. */
     EXPR_SLOT,     /* The value of a scalar subquery that the planner has numbered. */
 } ExprKind;
 
@@ -83,7 +83,7 @@ struct Expr {
         struct {
             SubqueryKind kind;
             const void *plan; /* A Plan, which this folder does not know. */
-            ExprList outer;   /* The attributes that EXPR_OUTER nodes in the plan refer to. */
+            ExprList outer;   /* Its parameters: what EXPR_OUTER nodes in the plan refer to. */
         } subquery;
         uint32_t slot;
     };
@@ -94,6 +94,16 @@ extern const Shape expr_shape;
 static inline const Expr *expr_child(const Expr *expr, size_t index) {
     assert(index < expr->children.count);
     return expr->children.items[index];
+}
+
+/* These two are views for reading, which must not be pushed to. */
+static inline ExprList subquery_values(const Expr *expr) {
+    return (ExprList){expr->children.items, expr->children.count - expr->subquery.outer.count};
+}
+static inline ExprList subquery_arguments(const Expr *expr) {
+    if (expr->subquery.outer.count == 0) return (ExprList){0};
+    return (ExprList){expr->children.items + subquery_values(expr).count,
+                      expr->subquery.outer.count};
 }
 
 /* Lists. */
@@ -149,6 +159,11 @@ const Expr *expr_map_children(Compiler *compiler, const Expr *expr, ExprRewriter
                               void *context);
 const Expr *expr_rewrite_bottom_up(Compiler *compiler, const Expr *expr, ExprRewriter rewriter,
                                    void *context);
+ExprList expr_list_map(Compiler *compiler, ExprList list, ExprRewriter rewriter, void *context);
+/* These two work on the expressions that any described node holds directly; see shape_map. */
+const void *expr_map_in(Compiler *compiler, const Shape *shape, const void *node,
+                        ExprRewriter rewriter, void *context);
+ExprList expr_list_in(Compiler *compiler, const Shape *shape, const void *node);
 bool expr_contains(const Expr *expr, bool (*predicate)(const Expr *));
 bool expr_contains_kind(const Expr *expr, ExprKind kind);
 

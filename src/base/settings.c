@@ -1,0 +1,223 @@
+#include "base/settings.h"
+
+#include "base/pool.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef enum {
+    VALUE_FLAG,
+    VALUE_INTEGER,
+    VALUE_SIZE,
+    VALUE_CHOICE,
+    VALUE_TEXT,
+    VALUE_MASTER
+} ValueKind;
+
+typedef struct {
+    const char *key;
+    ValueKind kind;
+    size_t offset;
+    const char *spark_default; /* NULL if it is derived from the machine. */
+    const char *fast_default;  /* NULL if it is the same, or derived. */
+    int64_t least, most;
+    const char *choices[4];
+    SettingScope scope;
+} Setting;
+
+enum { MAX_THREADS = 1024, MAX_PARTITIONS = 1000000 };
+
+#define SETTING(name, value_kind, member, ...)                                                     \
+    { .key = name, .kind = VALUE_##value_kind, .offset = offsetof(Settings, member), __VA_ARGS__ }
+
+static const Setting settings_table[] = {
+    SETTING("hibana.preset", CHOICE, preset, "fast", .choices = {"fast", "spark"}),
+    SETTING("spark.master", MASTER, threads, "local[*]", .scope = SETTING_ENGINE),
+    SETTING("hibana.memory.limit", SIZE, memory_limit, NULL, .least = 1 << 20, .most = INT64_MAX,
+            .scope = SETTING_ENGINE),
+    SETTING("hibana.simd", CHOICE, simd, "avx2", .choices = {"portable", "avx2"}),
+    SETTING("spark.sql.ansi.enabled", FLAG, ansi, "true"),
+    SETTING("spark.sql.caseSensitive", FLAG, case_sensitive, "false"),
+    SETTING("spark.sql.session.timeZone", TEXT, time_zone, ""),
+    SETTING("spark.sql.autoBroadcastJoinThreshold", SIZE, broadcast_threshold, "10m",
+            .least = INT64_MIN, .most = INT64_MAX),
+    SETTING("spark.sql.shuffle.partitions", INTEGER, shuffle_partitions, "200", .least = 1,
+            .most = MAX_PARTITIONS),
+    SETTING("spark.sql.shuffledHashJoinFactor", INTEGER, shuffled_hash_join_factor, "3", .least = 1,
+            .most = INT32_MAX),
+    SETTING("spark.sql.files.maxPartitionBytes", SIZE, max_partition_bytes, "128m", .least = 1,
+            .most = INT64_MAX / 4),
+    SETTING("spark.sql.files.openCostInBytes", SIZE, open_cost_bytes, "4m", .most = INT32_MAX),
+    SETTING("spark.sql.execution.topKSortFallbackThreshold", INTEGER, top_n_threshold, "2147483632",
+            .most = INT32_MAX),
+    SETTING("spark.sql.join.preferSortMergeJoin", FLAG, prefer_sort_merge_join, "true", "false"),
+    SETTING("spark.sql.constraintPropagation.enabled", FLAG, constraint_propagation, "true"),
+    SETTING("hibana.join.force", CHOICE, forced_join, "none",
+            .choices = {"none", "broadcast", "shuffle_hash", "merge"}),
+    SETTING("hibana.optimizer.estimateRows", FLAG, estimate_rows, "false", "true"),
+    SETTING("hibana.optimizer.fuseExchanges", FLAG, fuse_exchanges, "false", "true"),
+    SETTING("hibana.optimizer.joinFilters", FLAG, join_filters, "false", "true"),
+    SETTING("hibana.test.serializeStages", FLAG, serialize_stages, "false"),
+};
+
+/* Under `spark.sql.`, these concern only how a JVM does its work. */
+static const char *const inert_prefixes[] = {
+    "spark.sql.codegen.",
+    "spark.sql.ui.",
+    "spark.sql.hive.thriftServer.",
+    "spark.sql.warehouse.dir",
+    "spark.sql.parquet.enableVectorizedReader",
+    "spark.sql.columnVector.",
+    "spark.sql.debug.",
+};
+
+static bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const Setting *find_setting(const char *key) {
+    for (size_t index = 0; index < COUNT_OF(settings_table); index++) {
+        if (strcmp(settings_table[index].key, key) == 0) return &settings_table[index];
+    }
+    return NULL;
+}
+
+SettingScope setting_scope(const char *key) {
+    const Setting *setting = find_setting(key);
+    if (setting != NULL) return setting->scope;
+    for (size_t index = 0; index < COUNT_OF(inert_prefixes); index++) {
+        if (starts_with(key, inert_prefixes[index])) return SETTING_INERT;
+    }
+    return starts_with(key, "spark.sql.") ? SETTING_UNKNOWN : SETTING_INERT;
+}
+
+static bool parse_number(const Setting *setting, const char *text, int64_t *out) {
+    char *suffix;
+    errno = 0;
+    *out = strtoll(text, &suffix, 10);
+    if (suffix == text || errno != 0) return false;
+    if (setting->kind == VALUE_SIZE) {
+        static const char units[] = "kmgtp";
+        const char *unit = *suffix == '\0' ? NULL : strchr(units, tolower((unsigned char)*suffix));
+        if (unit != NULL && __builtin_mul_overflow(*out, 1LL << 10 * (unit - units + 1), out))
+            return false;
+        suffix += unit != NULL;
+        suffix += tolower((unsigned char)*suffix) == 'b';
+    }
+    return *suffix == '\0' && *out >= setting->least && *out <= setting->most;
+}
+
+static int64_t cores_of_machine(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+    return MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_THREADS);
+}
+
+static bool parse_master(const char *text, int64_t *threads) {
+    *threads = 1;
+    if (strcmp(text, "local") == 0) return true;
+    if (!starts_with(text, "local[")) return false;
+    const char *count = text + strlen("local[");
+    char *end = (char *)count + 1;
+    *threads = *count == '*' ? cores_of_machine() : strtoll(count, &end, 10);
+    return strcmp(end, "]") == 0 && *threads >= 1 && *threads <= MAX_THREADS;
+}
+
+static bool parse_value(const Setting *setting, const char *text, Settings *settings) {
+    void *member = (char *)settings + setting->offset;
+    switch (setting->kind) {
+    case VALUE_FLAG:
+        *(bool *)member = strcasecmp(text, "true") == 0;
+        return *(bool *)member || strcasecmp(text, "false") == 0;
+    case VALUE_INTEGER:
+    case VALUE_SIZE: return parse_number(setting, text, member);
+    case VALUE_MASTER: return parse_master(text, member);
+    case VALUE_TEXT:
+        return (size_t)snprintf(member, sizeof settings->time_zone, "%s", text) <
+               sizeof settings->time_zone;
+    case VALUE_CHOICE:
+        for (int index = 0; index < (int)COUNT_OF(setting->choices); index++) {
+            *(int *)member = index;
+            if (setting->choices[index] != NULL && strcasecmp(text, setting->choices[index]) == 0)
+                return true;
+        }
+        return false;
+    }
+    UNREACHABLE();
+}
+
+static void describe_values(const Setting *setting, char *out, size_t size) {
+    switch (setting->kind) {
+    case VALUE_FLAG: snprintf(out, size, "true or false"); return;
+    case VALUE_INTEGER:
+        snprintf(out, size, "a whole number from %" PRId64 " to %" PRId64, setting->least,
+                 setting->most);
+        return;
+    case VALUE_SIZE: snprintf(out, size, "a size such as 64m or 2g"); return;
+    case VALUE_MASTER: snprintf(out, size, "local, local[N] or local[*]"); return;
+    case VALUE_TEXT: snprintf(out, size, "a shorter name"); return;
+    case VALUE_CHOICE:
+        for (size_t index = 0, used = 0;
+             index < COUNT_OF(setting->choices) && setting->choices[index]; index++) {
+            used += (size_t)snprintf(out + used, size - used, "%s%s", index == 0 ? "one of " : ", ",
+                                     setting->choices[index]);
+        }
+        return;
+    }
+}
+
+static Status apply(const Assignment *assignments, size_t count, Settings *out, Error *error) {
+    for (const Assignment *at = assignments; count-- > 0; at++) {
+        const Setting *setting = find_setting(at->key);
+        if (setting == NULL && starts_with(at->key, "hibana.")) {
+            return FAIL(error, "SQL_CONF_NOT_FOUND", "Hibana has no setting \"%s\".", at->key);
+        }
+        if (setting == NULL || parse_value(setting, at->value, out)) continue;
+        char expected[128];
+        describe_values(setting, expected, sizeof expected);
+        return FAIL(error, "INVALID_CONF_VALUE", "The value '%s' of \"%s\" is invalid. Give %s.",
+                    at->value, at->key, expected);
+    }
+    return STATUS_OK;
+}
+
+Status settings_resolve(const Assignment *assignments, size_t count, Settings *out, Error *error) {
+    Settings given = {.preset = PRESET_FAST};
+    TRY(apply(assignments, count, &given, error));
+    bool fast = given.preset == PRESET_FAST;
+
+    *out = (Settings){.memory_limit = given.memory_limit};
+    if (out->memory_limit == 0) out->memory_limit = (int64_t)(memory_of_machine() / 5 * 4);
+    for (const Setting *at = settings_table; at < settings_table + COUNT_OF(settings_table); at++) {
+        const char *text = fast && at->fast_default != NULL ? at->fast_default : at->spark_default;
+        if (text != NULL) parse_value(at, text, out);
+    }
+    if (fast) {
+        out->broadcast_threshold = out->memory_limit / 8;
+        out->shuffle_partitions = 8 * (given.threads > 0 ? given.threads : out->threads);
+    }
+    TRY(apply(assignments, count, out, error));
+    out->simd = MIN(out->simd, (int)simd_level_of_machine());
+    return STATUS_OK;
+}
+
+bool setting_text(const Settings *settings, const char *key, char *out, size_t size) {
+    const Setting *setting = find_setting(key);
+    if (setting == NULL) return false;
+    const void *member = (const char *)settings + setting->offset;
+    switch (setting->kind) {
+    case VALUE_FLAG: snprintf(out, size, "%s", *(const bool *)member ? "true" : "false"); break;
+    case VALUE_INTEGER: snprintf(out, size, "%" PRId64, *(const int64_t *)member); break;
+    case VALUE_SIZE: snprintf(out, size, "%" PRId64 "b", *(const int64_t *)member); break;
+    case VALUE_MASTER: snprintf(out, size, "local[%" PRId64 "]", *(const int64_t *)member); break;
+    case VALUE_TEXT: snprintf(out, size, "%s", (const char *)member); break;
+    case VALUE_CHOICE: snprintf(out, size, "%s", setting->choices[*(const int *)member]); break;
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/* base/threads.h: an engine's workers, which take tasks in the order of their submission. */
+#pragma once
+#include "base/error.h"
+
+#include <pthread.h>
+
+typedef struct Task {
+    void (*run)(struct Task *task); /* Never waits: a task that cannot go on is submitted again. */
+    struct Task *next;
+} Task;
+
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t work_arrived;
+    Task *first, *last;
+    bool stopping;
+    size_t count;
+    pthread_t *threads;
+} Threads;
+
+MUST_USE Status threads_start(Threads *threads, size_t count, Error *error);
+void threads_stop(Threads *threads); /* Runs what was submitted first. */
+void threads_submit(Threads *threads, Task *task);
+
+uint64_t clock_nanoseconds(void); /* Monotonic. */

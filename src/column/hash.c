@@ -1,0 +1,133 @@
+#include "column/hash.h"
+
+#include <math.h>
+
+static ALWAYS_INLINE uint64_t load_word(const char *address) {
+    uint64_t word;
+    memcpy(&word, address, sizeof word);
+    return word;
+}
+
+static ALWAYS_INLINE double canonical_real(double value) {
+    return isnan(value) ? NAN : value + 0.0;
+}
+
+static ALWAYS_INLINE uint64_t bits_of_double(double value) {
+    return load_word((const char *)&value);
+}
+
+static ALWAYS_INLINE uint64_t fold_string(const StringView *string) {
+    uint64_t hash = hash_integer(string->head);
+    if (string->size <= INLINE_STRING_SIZE) return hash ^ string->words[1];
+    const char *last = string->data + string->size - 8;
+    for (const char *at = string->data + STRING_PREFIX_SIZE; at < last; at += 8) {
+        hash = hash_integer(hash ^ load_word(at));
+    }
+    return hash ^ load_word(last);
+}
+
+/* A value as 64 bits that are yet to be mixed. */
+static ALWAYS_INLINE uint64_t fold(Width width, const void *values, size_t row) {
+    if (width == WIDTH_STRING) return fold_string((const StringView *)values + row);
+    if (width == WIDTH_DOUBLE) return bits_of_double(canonical_real(((const double *)values)[row]));
+    Int128 value = load_integer(width, values, row);
+    return value == (int64_t)value ? (uint64_t)value
+                                   : (uint64_t)value ^ hash_integer((uint64_t)(value >> 64));
+}
+
+static ALWAYS_INLINE void hash_column(Width width, const Vector *key, bool first, const Row *rows,
+                                      size_t count, uint64_t *restrict out) {
+    const void *values = key->values;
+    const uint64_t *validity = key->validity;
+    for (size_t index = 0; index < count; index++) {
+        size_t row = rows != NULL ? rows[index] : index;
+        bool valid = validity == NULL || bit_is_set(validity, row);
+        uint64_t folded = valid ? fold(width, values, row) : 0x5bd1e9955bd1e995;
+        out[row] = hash_integer(first ? folded : folded ^ out[row]);
+    }
+}
+
+void hash_keys(Vector *const *keys, size_t key_count, const Row *rows, size_t count,
+               uint64_t *out) {
+    for (size_t index = 0; index < key_count; index++) {
+        SPECIALIZE_WIDTH(keys[index]->width, , hash_column, keys[index], index == 0, rows, count,
+                         out)
+    }
+}
+
+static uint32_t rotate_left(uint32_t value, unsigned bits) {
+    return value << bits | value >> (32 - bits);
+}
+
+static uint32_t murmur_mix(uint32_t hash, uint32_t word) {
+    hash ^= rotate_left(word * 0xcc9e2d51, 15) * 0x1b873593;
+    return rotate_left(hash, 13) * 5 + 0xe6546b64;
+}
+
+static uint32_t murmur_finish(uint32_t hash, uint32_t size) {
+    hash ^= size;
+    hash = (hash ^ hash >> 16) * 0x85ebca6b;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35;
+    return hash ^ hash >> 16;
+}
+
+static uint32_t murmur_32(uint32_t seed, uint32_t value) {
+    return murmur_finish(murmur_mix(seed, value), 4);
+}
+
+static uint32_t murmur_64(uint32_t seed, uint64_t value) {
+    return murmur_finish(murmur_mix(murmur_mix(seed, (uint32_t)value), (uint32_t)(value >> 32)), 8);
+}
+
+/* Unlike standard Murmur3, Spark mixes each byte after the last whole word as a signed word. */
+static uint32_t murmur_bytes(uint32_t hash, Bytes bytes) {
+    size_t at = 0;
+    for (uint32_t word; at + sizeof word <= bytes.size; at += sizeof word) {
+        memcpy(&word, bytes.data + at, sizeof word);
+        hash = murmur_mix(hash, word);
+    }
+    for (; at < bytes.size; at++) hash = murmur_mix(hash, (uint32_t)(int8_t)bytes.data[at]);
+    return murmur_finish(hash, (uint32_t)bytes.size);
+}
+
+/* Over the shortest big-endian two's complement, as Java's BigInteger gives it. */
+static uint32_t murmur_wide_decimal(uint32_t seed, Int128 value) {
+    char bytes[sizeof value];
+    size_t size = 1;
+    while (size < sizeof value && value >> (8 * size - 1) != value >> 127) size++;
+    for (size_t at = 0; at < size; at++) bytes[at] = (char)(value >> 8 * (size - 1 - at));
+    return murmur_bytes(seed, (Bytes){bytes, size});
+}
+
+static uint32_t murmur_real(uint32_t seed, TypeId type, double value) {
+    if (type == TYPE_DOUBLE) return murmur_64(seed, bits_of_double(canonical_real(value)));
+    float single = (float)canonical_real(value);
+    uint32_t bits;
+    memcpy(&bits, &single, sizeof bits);
+    return murmur_32(seed, bits);
+}
+
+static ALWAYS_INLINE void murmur_column(Width width, const Vector *in, size_t count,
+                                        uint32_t *restrict hashes) {
+    const Vector key = *in;
+    const bool wide = type_width(key.type) == WIDTH_128;
+    for (size_t row = 0; row < count; row++) {
+        if (!vector_is_valid(&key, row)) continue;
+        if (width == WIDTH_STRING) {
+            hashes[row] =
+                murmur_bytes(hashes[row], string_bytes((const StringView *)key.values + row));
+        } else if (width == WIDTH_DOUBLE) {
+            hashes[row] = murmur_real(hashes[row], key.type.id, ((const double *)key.values)[row]);
+        } else if (wide) {
+            hashes[row] = murmur_wide_decimal(hashes[row], load_integer(width, key.values, row));
+        } else if (width == WIDTH_64) {
+            hashes[row] = murmur_64(hashes[row], (uint64_t)load_integer(width, key.values, row));
+        } else {
+            hashes[row] = murmur_32(hashes[row], (uint32_t)load_integer(width, key.values, row));
+        }
+    }
+}
+
+void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes) {
+    SPECIALIZE_WIDTH(flattened->width, , murmur_column, flattened, count, hashes)
+}

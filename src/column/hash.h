@@ -1,0 +1,18 @@
+/* column/hash.h: the two hashes. Both depend on values and types alone, never on width or form. */
+#pragma once
+#include "column/vector.h"
+
+/* The fast hash, for tables and filters. All of its bits are usable. */
+static ALWAYS_INLINE uint64_t hash_integer(uint64_t value) {
+    UInt128 product = (UInt128)(value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93;
+}
+
+/* Hashes the listed rows, or the first `count`, of flattened keys into out[row]. */
+void hash_keys(Vector *const *keys, size_t key_count, const Row *rows, size_t count, uint64_t *out);
+
+enum { SPARK_HASH_SEED = 42 };
+
+/* Spark's Murmur3, which places rows: replaces hashes[row] with the hash of each value that is not
+ * null, seeded by what was there. */
+void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes);

@@ -1,0 +1,107 @@
+#include "expr/attribute_map.h"
+
+static AttributeEntry *probe(const AttributeMap *map, AttributeId id) {
+    for (size_t slot = (id * 0x9e3779b97f4a7c15) >> 32;; slot++) {
+        AttributeEntry *entry = &map->entries[slot & (map->capacity - 1)];
+        if (entry->id == id || entry->id == 0) return entry;
+    }
+}
+
+static void reserve(Compiler *compiler, AttributeMap *map, size_t count) {
+    if (2 * count <= map->capacity) return;
+    AttributeMap old = *map;
+    map->capacity = (size_t)1 << bits_to_hold(MAX(2 * count, (size_t)8));
+    map->entries = NEW_ARRAY(compiler, AttributeEntry, map->capacity);
+    for (size_t slot = 0; slot < old.capacity; slot++) {
+        if (old.entries[slot].id != 0) *probe(map, old.entries[slot].id) = old.entries[slot];
+    }
+}
+
+void attribute_map_put(Compiler *compiler, AttributeMap *map, const Expr *attribute,
+                       const Expr *value) {
+    reserve(compiler, map, map->count + 1);
+    AttributeEntry *entry = probe(map, attribute->attribute.id);
+    if (entry->id == 0) {
+        *entry = (AttributeEntry){.id = attribute->attribute.id, .index = map->puts};
+        map->count++;
+    }
+    entry->value = value;
+    map->puts++;
+}
+
+const AttributeEntry *attribute_map_find(const AttributeMap *map, const Expr *attribute) {
+    if (map->count == 0) return NULL;
+    const AttributeEntry *entry = probe(map, attribute->attribute.id);
+    return entry->id != 0 ? entry : NULL;
+}
+
+AttributeMap attribute_map_of(Compiler *compiler, ExprList named) {
+    AttributeMap map = {0};
+    reserve(compiler, &map, named.count);
+    FOR_EACH(item, named) attribute_map_put(compiler, &map, item, expr_unalias(item));
+    return map;
+}
+
+AttributeMap attribute_map_pairing(Compiler *compiler, ExprList attributes, ExprList values) {
+    AttributeMap map = {0};
+    FOR_EACH(item, attributes) attribute_map_put(compiler, &map, item, values.items[item_index]);
+    return map;
+}
+
+/* Returns whether `visit` held for some reference, and stops there. */
+static bool any_reference(const Expr *expr, bool (*visit)(const Expr *, void *), void *context) {
+    if (expr->kind == EXPR_ATTRIBUTE) return visit(expr, context);
+    if (expr->kind == EXPR_OUTER) return false;
+
+    FOR_EACH(child, expr->children) {
+        if (any_reference(child, visit, context)) return true;
+    }
+    return false;
+}
+
+typedef struct {
+    Compiler *compiler;
+    AttributeMap *seen;
+    ExprList *list; /* Or NULL. */
+} Collector;
+
+static bool collect(const Expr *attribute, void *context) {
+    Collector *collector = context;
+    if (attribute_map_has(collector->seen, attribute)) return false;
+    attribute_map_put(collector->compiler, collector->seen, attribute, attribute);
+    if (collector->list != NULL) LIST_PUSH(collector->compiler, collector->list, attribute);
+    return false;
+}
+
+void attribute_map_add_references(Compiler *compiler, AttributeMap *map, const Expr *expr) {
+    any_reference(expr, collect, &(Collector){compiler, map, NULL});
+}
+
+ExprList expr_references(Compiler *compiler, const Expr *expr) {
+    ExprList list = {0};
+    any_reference(expr, collect, &(Collector){compiler, &(AttributeMap){0}, &list});
+    return list;
+}
+
+static bool is_inside(const Expr *attribute, void *map) {
+    return attribute_map_has(map, attribute);
+}
+static bool is_outside(const Expr *attribute, void *map) {
+    return !attribute_map_has(map, attribute);
+}
+
+bool expr_reads_only(const Expr *expr, const AttributeMap *attributes) {
+    return !any_reference(expr, is_outside, (void *)attributes);
+}
+
+bool expr_reads_any(const Expr *expr, const AttributeMap *attributes) {
+    return any_reference(expr, is_inside, (void *)attributes);
+}
+
+const Expr *expr_substitute(Compiler *compiler, const Expr *expr, void *map) {
+    if (expr->kind == EXPR_OUTER) return expr;
+    if (expr->kind != EXPR_ATTRIBUTE)
+        return expr_map_children(compiler, expr, expr_substitute, map);
+    const AttributeEntry *entry = attribute_map_find(map, expr);
+    return entry != NULL ? entry->value : expr;
+}

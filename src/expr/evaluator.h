@@ -1,0 +1,47 @@
+/* expr/evaluator.h: evaluates expressions over batches.
+ *
+ * Only the leaves see a selection: an attribute gathers the selected rows, and every node above it
+ * works on dense vectors. AND, OR, CASE and COALESCE narrow the selection for their later
+ * children, so nothing is evaluated for a row that does not need it. */
+#pragma once
+#include "expr/attribute_map.h"
+
+typedef struct Program Program; /* An expression with its scratch vectors, for one worker. */
+typedef Arena *ArenaPointer;
+
+typedef struct { /* Owns programs. Starts with the first three members set. */
+    Compiler *compiler;
+    const Environment *environment;
+    const Value
+        *scalars; /* By slot. Those that a program reads are filled before it is compiled. */
+    LIST(ArenaPointer) string_arenas;
+} Evaluator;
+
+/* `input` is the attribute_map_of the batches' attributes. */
+Program *evaluator_compile(Evaluator *evaluator, const Expr *expr, const AttributeMap *input);
+void evaluator_close(Evaluator *evaluator);
+
+/* Evaluates the listed rows of `in`, or its first `count` if `rows` is NULL; at least one. The
+ * result is dense, in any form, and lasts until the program's next run. */
+MUST_USE Status program_run(Program *program, const Batch *in, const Row *rows, size_t count,
+                            Vector **out, Error *error);
+
+/* Lists which of those `count` rows, numbered from 0, make a condition true. `out` is from
+ * selection_create. */
+MUST_USE Status program_select(Program *program, const Batch *in, const Row *rows, size_t count,
+                               Row *out, size_t *kept, Error *error);
+
+typedef struct { /* Several expressions over one input, which make a batch. */
+    size_t count;
+    Program **programs;
+    Vector **results;
+} Projection;
+
+Projection projection_compile(Evaluator *evaluator, ExprList exprs, ExprList input);
+MUST_USE Status projection_run(const Projection *projection, const Batch *in, Error *error);
+/* The same, with every result flattened to its type's full width, as keys need. */
+MUST_USE Status projection_run_wide(const Projection *projection, const Batch *in, Error *error);
+
+/* The value of a foldable expression, in the compiler's arena. Returns, and does not jump, if the
+ * evaluation fails. */
+MUST_USE Status expr_fold(Compiler *compiler, const Expr *expr, Value *out);

@@ -1,0 +1,41 @@
+/* expr/program.h: the evaluator's nodes, shared by its own files. */
+#pragma once
+#include "expr/evaluator.h"
+
+typedef struct { /* The rows that a program is asked for. */
+    const Batch *batch;
+    const Row *rows; /* NULL for the first `count`. */
+    size_t count;
+    Error *error;
+} Input;
+
+struct Program {
+    const Expr *expr;
+    const Environment *environment;
+    Program **children;
+    Vector **arguments; /* The children's latest results. */
+    Vector *result;
+    size_t column; /* Of an attribute. */
+    void *state;   /* A function's own, or that of predicates.c or conditionals.c. */
+    Arena strings;
+};
+
+MUST_USE Status program_evaluate(Program *program, const Input *in, Vector **out);
+/* Evaluates a child into its place in `arguments`, flattened. */
+MUST_USE Status program_evaluate_child(Program *program, size_t index, const Input *in);
+/* Starts the result, null wherever one of the first `count` arguments is. */
+void *program_start_result(Program *program, size_t count);
+
+/* predicates.c */
+void *in_list_prepare(Compiler *compiler,
+                      const Expr *expr); /* NULL unless it is a long list of literals. */
+MUST_USE Status evaluate_comparison(Program *program, const Input *in);
+MUST_USE Status evaluate_unary_predicate(Program *program, const Input *in);
+MUST_USE Status evaluate_in_list(Program *program, const Input *in);
+
+/* conditionals.c */
+void *branches_prepare(Compiler *compiler);
+MUST_USE Status evaluate_connective(Program *program, const Input *in);
+MUST_USE Status evaluate_case(Program *program, const Input *in);
+MUST_USE Status evaluate_coalesce(Program *program, const Input *in);
+MUST_USE Status select_conjunction(Program *program, const Input *in, Row *out, size_t *kept);
