@@ -31,6 +31,9 @@ typedef enum {
     PLAN_UNION, /* Keeps duplicates. Its attributes are its first child's. */
 } PlanKind;
 
+/* For `case UNRESOLVED_PLAN_KINDS:` in a switch over a resolved plan. */
+#define UNRESOLVED_PLAN_KINDS PLAN_TABLE_NAME... PLAN_COMMAND
+
 typedef enum {
     JOIN_INNER,
     JOIN_CROSS,
@@ -83,8 +86,9 @@ typedef struct {
 struct Plan {
     PlanKind kind;
     Position position;
-    PlanList children; /* Outside the union, so one walker serves every kind. */
-    ExprList output;   /* Attributes. Empty before analysis. */
+    PlanList children;               /* Outside the union, so one walker serves every kind. */
+    ExprList output;                 /* Attributes. Empty before analysis. */
+    const struct Estimate *estimate; /* A cache, which estimate.c fills. */
     union {
         NameList table_name;
         struct {              /* PLAN_TABLE_FUNCTION, PLAN_HINT */
@@ -124,6 +128,7 @@ struct Plan {
             JoinType type;
             const Expr *condition; /* Or NULL. */
             const Expr *exists;    /* The attribute that JOIN_EXISTENCE adds. */
+            double estimated_rows; /* If join ordering, which sees more, has worked it out. */
             bool natural;          /* Only before analysis, like `using_columns`. */
             NameList using_columns;
         } join;
@@ -148,7 +153,10 @@ static inline bool join_is_inner(JoinType type) { return type == JOIN_INNER || t
 bool join_outputs_right(JoinType type);
 bool join_keeps_unmatched(JoinType type, size_t side); /* Side 0 is the left. */
 const char *join_type_name(JoinType type);
+ExprList join_output(Compiler *compiler, JoinType type, ExprList left, ExprList right,
+                     const Expr *exists);
 uint64_t range_rows(const Range *range);
+int64_t limit_end(Limit limit); /* How many rows of its input it reads at most. */
 
 /* Copies a node into the arena with its output derived. A leaf's output is the caller's to set. */
 const Plan *plan_finish(Compiler *compiler, const Plan *plan);
@@ -176,5 +184,8 @@ const Plan *plan_map_children(Compiler *compiler, const Plan *plan, PlanRewriter
 const Plan *plan_map_expressions(Compiler *compiler, const Plan *plan, ExprRewriter rewriter,
                                  void *context);
 ExprList plan_expressions(Compiler *compiler, const Plan *plan);
+
+/* The same plan with new ids for all the attributes that it defines. */
+const Plan *plan_with_fresh_ids(Compiler *compiler, const Plan *plan);
 
 int64_t plan_max_rows(const Plan *plan); /* NO_LIMIT if nothing is known. */

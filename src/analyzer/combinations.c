@@ -1,0 +1,170 @@
+/* analyzer/combinations.c: resolves joins and set operations. */
+#include "analyzer/scope.h"
+#include "function/coercion.h"
+
+typedef struct { /* The columns that USING or NATURAL pairs. */
+    ExprList sides[2];
+} UsingKeys;
+
+static NameList common_names(Compiler *compiler, const Relation *sides) {
+    NameList names = {0};
+    FOR_EACH(column, sides[0].columns) {
+        Name name = column->attribute.name;
+        if (find_column(compiler, sides[1].columns, (NameList){&name, 1}, NO_POSITION) != NULL) {
+            LIST_PUSH(compiler, &names, name);
+        }
+    }
+    return names;
+}
+
+static const Expr *using_condition(Compiler *compiler, const Plan *join, const Relation *sides,
+                                   UsingKeys *keys) {
+    NameList names = join->join.natural ? common_names(compiler, sides) : join->join.using_columns;
+    ExprList equalities = {0};
+    FOR_EACH(name, names) {
+        const Expr *pair[2];
+        for (size_t side = 0; side < 2; side++) {
+            pair[side] =
+                find_column(compiler, sides[side].columns, (NameList){&name, 1}, join->position);
+            if (pair[side] == NULL) {
+                compiler_fail(compiler, "UNRESOLVED_USING_COLUMN_FOR_JOIN", join->position,
+                              "The %s side of the join has no column `%s` for USING.",
+                              side == 0 ? "left" : "right", name);
+            }
+            LIST_PUSH(compiler, &keys->sides[side], pair[side]);
+        }
+        LIST_PUSH(
+            compiler, &equalities,
+            coercion_resolve(compiler, expr_compare(compiler, COMPARE_EQUAL, pair[0], pair[1])));
+    }
+    return expr_and(compiler, equalities);
+}
+
+/* Puts each pair of keys first, as one column, and hides the originals. */
+static void merge_using_keys(Compiler *compiler, Relation *joined, JoinType type,
+                             const UsingKeys *keys) {
+    AttributeMap current = attribute_map_of(compiler, joined->columns);
+    ExprList merged = {0}, computed = {0};
+    FOR_EACH(key, keys->sides[0]) {
+        const Expr *left = expr_substitute(compiler, key, &current);
+        const Expr *right = expr_substitute(compiler, keys->sides[1].items[key_index], &current);
+        const Expr *column = type == JOIN_RIGHT_OUTER ? right : left;
+        if (type == JOIN_FULL_OUTER) {
+            const Expr *either =
+                expr_node(compiler, EXPR_COALESCE, EXPR_LIST(compiler, left, right));
+            column = expr_alias(compiler, coercion_resolve(compiler, either), left->attribute.name);
+            LIST_PUSH(compiler, &computed, column);
+        }
+        LIST_PUSH(compiler, &merged, expr_to_attribute(compiler, column));
+    }
+    AttributeMap paired =
+        attribute_map_of(compiler, expr_list_concat(compiler, keys->sides[0], keys->sides[1]));
+    AttributeMap shown = attribute_map_of(compiler, merged);
+    FOR_EACH(column, joined->columns) {
+        if (attribute_map_has(&shown, column)) continue;
+        LIST_PUSH(compiler, attribute_map_has(&paired, column) ? &joined->hidden : &merged, column);
+    }
+    joined->columns = merged;
+    if (computed.count > 0) {
+        joined->plan = plan_project(
+            compiler, expr_list_concat(compiler, joined->plan->output, computed), joined->plan);
+    }
+}
+
+Relation resolve_join(const Context *context, const Plan *join) {
+    Compiler *compiler = context->analyzer->compiler;
+    Relation sides[2];
+    for (size_t side = 0; side < 2; side++)
+        sides[side] = resolve_relation(context, plan_child(join, side));
+    const JoinType type = join->join.type;
+    UsingKeys keys = {0};
+    const Expr *condition = using_condition(compiler, join, sides, &keys);
+    if (join->join.condition != NULL) {
+        Relation both = {.columns = expr_list_concat(compiler, sides[0].columns, sides[1].columns),
+                         .hidden = expr_list_concat(compiler, sides[0].hidden, sides[1].hidden)};
+        Scope scope = {
+            .context = context, .input = &both, .aggregate_error = "UNSUPPORTED_EXPR_FOR_OPERATOR"};
+        condition =
+            resolve_condition(&scope, join->join.condition, "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE");
+    }
+    Relation joined = {
+        .plan = plan_join(compiler, type, sides[0].plan, sides[1].plan, condition),
+        .columns = join_output(compiler, type, sides[0].columns, sides[1].columns, NULL),
+        .hidden = join_output(compiler, type, sides[0].hidden, sides[1].hidden, NULL),
+    };
+    if (keys.sides[0].count > 0) merge_using_keys(compiler, &joined, type, &keys);
+    return joined;
+}
+
+/* Every column gets an id of its own, since a union may give two copies of one different values. */
+const Plan *cast_columns(Compiler *compiler, const Relation *relation, const Type *types) {
+    AttributeMap seen = {0};
+    ExprList projections = {0};
+    FOR_EACH(column, relation->columns) {
+        const Expr *value = expr_cast(compiler, column, types[column_index]);
+        bool is_kept = value == column && !attribute_map_has(&seen, column);
+        attribute_map_put(compiler, &seen, column, column);
+        LIST_PUSH(compiler, &projections,
+                  is_kept ? column : expr_alias(compiler, value, column->attribute.name));
+    }
+    return plan_project(compiler, projections, relation->plan);
+}
+
+const Plan *distinct_rows(Compiler *compiler, const Plan *plan) {
+    ExprList keys = {0};
+    FOR_EACH(column, plan->output) expr_list_add_unique(compiler, &keys, column);
+    return plan_aggregate(compiler, keys, (ExprList){0}, plan);
+}
+
+static PlanList widen_inputs(const Context *context, const Plan *operation) {
+    Compiler *compiler = context->analyzer->compiler;
+    LIST(Relation) inputs = {0};
+    FOR_EACH(child, operation->children)
+        LIST_PUSH(compiler, &inputs, resolve_relation(context, child));
+    const size_t width = inputs.items[0].columns.count;
+    Type *types = NEW_ARRAY(compiler, Type, width);
+    FOR_EACH(input, inputs) {
+        if (input.columns.count != width) {
+            compiler_fail(
+                compiler, "NUM_COLUMNS_MISMATCH", operation->position,
+                "The first input of the set operation has %zu columns, but input %zu has %zu.",
+                width, input_index + 1, input.columns.count);
+        }
+        FOR_EACH(column, input.columns) {
+            Type so_far = types[column_index];
+            if (coercion_common_type(compiler->settings, so_far, column->type,
+                                     &types[column_index]))
+                continue;
+            compiler_fail(
+                compiler, "INCOMPATIBLE_COLUMN_TYPE", operation->position,
+                "Column %zu of the set operation is %s in input %zu, but %s before it. Add a cast.",
+                column_index + 1, type_sql_name(compiler, column->type), input_index + 1,
+                type_sql_name(compiler, so_far));
+        }
+    }
+    PlanList widened = {0};
+    FOR_EACH(input, inputs) LIST_PUSH(compiler, &widened, cast_columns(compiler, &input, types));
+    return widened;
+}
+
+Relation resolve_set_operation(const Context *context, const Plan *operation) {
+    Compiler *compiler = context->analyzer->compiler;
+    PlanList inputs = widen_inputs(context, operation);
+    const SetOperator set_operator = operation->set_operation.set_operator;
+    const bool all = operation->set_operation.all;
+    if (set_operator == SET_UNION) {
+        const Plan *united = plan_union(compiler, inputs);
+        return relation_of(all ? united : distinct_rows(compiler, united));
+    }
+    if (all) compiler_unsupported(compiler, operation->position, "INTERSECT ALL and EXCEPT ALL");
+    const Plan *left = inputs.items[0], *right = inputs.items[1];
+    ExprList equalities = {0};
+    FOR_EACH(column, left->output) {
+        LIST_PUSH(compiler, &equalities,
+                  expr_compare(compiler, COMPARE_NULL_SAFE_EQUAL, column,
+                               right->output.items[column_index]));
+    }
+    JoinType type = set_operator == SET_INTERSECT ? JOIN_LEFT_SEMI : JOIN_LEFT_ANTI;
+    return relation_of(distinct_rows(
+        compiler, plan_join(compiler, type, left, right, expr_and(compiler, equalities))));
+}

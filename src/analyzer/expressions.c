@@ -1,0 +1,155 @@
+/* analyzer/expressions.c: resolves an expression: its names, functions, subqueries and types. */
+#include "analyzer/scope.h"
+#include "expr/expr_text.h"
+#include "function/coercion.h"
+#include "function/registry.h"
+
+static const Function *find_function(Compiler *compiler, const Expr *call) {
+    const char *name = call->unresolved.name;
+    const Function *function = function_find(name);
+    if (function != NULL && (function->flags & FUNCTION_INTERNAL) == 0) return function;
+    if (function_is_known_to_spark(name))
+        compiler_unsupported(compiler, call->position, "the function `%s`", name);
+    compiler_fail(compiler, "UNRESOLVED_ROUTINE", call->position, "No function is named `%s`.",
+                  name);
+}
+
+static ExprList resolve_arguments(const Scope *scope, const Expr *call) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    ExprList arguments = {0};
+    FOR_EACH(argument, call->children) {
+        if (argument->kind != EXPR_STAR) {
+            LIST_PUSH(compiler, &arguments, resolve_expression(scope, argument));
+        } else if (strcmp(call->unresolved.name, "count") == 0 && argument->parts.count == 0 &&
+                   call->children.count == 1 && !call->unresolved.distinct) {
+            LIST_PUSH(compiler, &arguments, expr_integer(compiler, TYPE_INT, 1));
+        } else {
+            arguments = expr_list_concat(compiler, arguments, expand_star(scope, argument));
+        }
+    }
+    return arguments;
+}
+
+static const Expr *resolve_aggregate(const Scope *scope, const Function *function,
+                                     const Expr *call) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    Scope inside = *scope;
+    inside.in_aggregate = true;
+    ExprList arguments = resolve_arguments(&inside, call);
+    FOR_EACH(argument, arguments) {
+        if (expr_contains_kind(argument, EXPR_AGGREGATE)) {
+            compiler_fail(
+                compiler, "NESTED_AGGREGATE_FUNCTION", call->position,
+                "An aggregate function cannot stand in another's argument. Use a subquery.");
+        }
+        if (expr_contains_kind(argument, EXPR_OUTER)) {
+            compiler_unsupported(compiler, call->position,
+                                 "aggregating an outer query's column in a subquery");
+        }
+    }
+    if (scope->clause == CLAUSE_ROWS) {
+        compiler_fail(
+            compiler, scope->aggregate_error, call->position,
+            "The aggregate function `%s` is not allowed here. To filter groups, use HAVING.",
+            function->name);
+    }
+    Expr *aggregate =
+        expr_copy(compiler, function_resolve(compiler, function, arguments, call->position));
+    aggregate->call.distinct = call->unresolved.distinct;
+    return aggregate;
+}
+
+static const Expr *resolve_call(const Scope *scope, const Expr *call) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Function *function = find_function(compiler, call);
+    if (function_is_aggregate(function)) return resolve_aggregate(scope, function, call);
+    if (call->unresolved.distinct) {
+        compiler_fail(compiler, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                      call->position, "The function `%s` does not take DISTINCT.", function->name);
+    }
+    return function_resolve(compiler, function, resolve_arguments(scope, call), call->position);
+}
+
+static void match_in_columns(Compiler *compiler, Expr *subquery, const Relation *list) {
+    if (subquery->children.count != list->columns.count) {
+        compiler_fail(compiler, "DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH", subquery->position,
+                      "IN has %zu values on its left, but its subquery returns %zu columns.",
+                      subquery->children.count, list->columns.count);
+    }
+    Type *types = NEW_ARRAY(compiler, Type, list->columns.count);
+    ExprList values = {0};
+    FOR_EACH(value, subquery->children) {
+        const Expr *column = list->columns.items[value_index];
+        if (!coercion_common_type(compiler->settings, value->type, column->type,
+                                  &types[value_index])) {
+            compiler_fail(compiler, "DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH",
+                          subquery->position, "IN cannot compare %s with %s.",
+                          type_sql_name(compiler, value->type),
+                          type_sql_name(compiler, column->type));
+        }
+        LIST_PUSH(compiler, &values, expr_cast(compiler, value, types[value_index]));
+        subquery->nullable |= values.items[value_index]->nullable || column->nullable;
+    }
+    subquery->children = values;
+    subquery->subquery.plan = cast_columns(compiler, list, types);
+}
+
+static const Expr *resolve_subquery(const Scope *scope, Expr *subquery) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    Correlation correlation = {.relation = scope->input};
+    Context inside = *scope->context;
+    inside.outer = &correlation;
+    Relation result = resolve_relation(&inside, subquery->subquery.plan);
+    subquery->subquery.outer = correlation.references;
+    subquery->subquery.plan = relation_plan(compiler, &result);
+    subquery->type = type_of(TYPE_BOOLEAN);
+    subquery->nullable = false;
+    if (subquery->subquery.kind == SUBQUERY_IN) match_in_columns(compiler, subquery, &result);
+    subquery->children = expr_list_concat(compiler, subquery->children, correlation.references);
+    if (subquery->subquery.kind != SUBQUERY_SCALAR) return subquery;
+    if (result.columns.count != 1) {
+        compiler_fail(
+            compiler,
+            "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
+            subquery->position, "A scalar subquery must return one column, not %zu.",
+            result.columns.count);
+    }
+    subquery->type = result.columns.items[0]->type;
+    subquery->nullable = true;
+    return subquery;
+}
+
+const Expr *resolve_expression(const Scope *scope, const Expr *expr) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    compiler_check_depth(compiler);
+    if (expr->kind == EXPR_LITERAL) return expr;
+    if (expr->kind == EXPR_NAME) return resolve_name(scope, expr);
+    if (expr->kind == EXPR_UNRESOLVED_CALL) return resolve_call(scope, expr);
+    if (expr->kind == EXPR_STAR) {
+        compiler_fail(compiler, "INVALID_USAGE_OF_STAR_OR_REGEX", expr->position,
+                      "`*` is not allowed here.");
+    }
+    Expr *copy = expr_copy(compiler, expr);
+    copy->children = (ExprList){0};
+    FOR_EACH(child, expr->children)
+        LIST_PUSH(compiler, &copy->children, resolve_expression(scope, child));
+    return expr->kind == EXPR_SUBQUERY ? resolve_subquery(scope, copy)
+                                       : coercion_resolve(compiler, copy);
+}
+
+const Expr *resolve_condition(const Scope *scope, const Expr *expr, const char *type_error) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Expr *condition = resolve_expression(scope, expr);
+    if (condition->type.id != TYPE_BOOLEAN && condition->type.id != TYPE_NULL) {
+        compiler_fail(compiler, type_error, expr->position,
+                      "The condition \"%s\" is %s, not BOOLEAN.",
+                      expr_text(compiler, condition, STYLE_COLUMN_NAME),
+                      type_sql_name(compiler, condition->type));
+    }
+    return expr_cast(compiler, condition, type_of(TYPE_BOOLEAN));
+}
+
+const Expr *resolve_constant(const Context *context, const Expr *expr) {
+    return resolve_expression(
+        &(Scope){.context = context, .input = &(Relation){0}, .clause = CLAUSE_SELECT}, expr);
+}

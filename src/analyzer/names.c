@@ -1,0 +1,150 @@
+/* analyzer/names.c: finds the column that a name means. */
+#include "analyzer/scope.h"
+
+#include <ctype.h>
+
+enum { SUGGESTIONS = 5, LONGEST_COMPARED_NAME = 64 };
+
+const char *quoted_name(Compiler *compiler, NameList parts) {
+    return compiler_format(compiler, "`%s`", names_join(compiler, parts, "`.`"));
+}
+
+static const char *quoted_column(Compiler *compiler, const Expr *column, bool qualified) {
+    Name parts[] = {column->attribute.qualifier, column->attribute.name};
+    bool both = qualified && parts[0] != NULL;
+    return quoted_name(compiler, (NameList){parts + !both, 1 + both});
+}
+
+static size_t edit_distance(const char *left, const char *right) {
+    size_t row[LONGEST_COMPARED_NAME + 1];
+    size_t columns = strnlen(right, LONGEST_COMPARED_NAME);
+    for (size_t column = 0; column <= LONGEST_COMPARED_NAME; column++) row[column] = column;
+    for (size_t at = 0; at < LONGEST_COMPARED_NAME && left[at] != '\0'; at++) {
+        size_t diagonal = row[0]++;
+        for (size_t column = 1; column <= columns; column++) {
+            size_t replaced =
+                diagonal + (tolower((uint8_t)left[at]) != tolower((uint8_t)right[column - 1]));
+            diagonal = row[column];
+            row[column] = MIN(replaced, MIN(row[column], row[column - 1]) + 1);
+        }
+    }
+    return row[columns];
+}
+
+void fail_unresolved_column(Compiler *compiler, NameList parts, ExprList candidates,
+                            Position position) {
+    const char *name = quoted_name(compiler, parts);
+    if (candidates.count == 0) {
+        compiler_fail(compiler, "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", position,
+                      "No column is named %s.", name);
+    }
+    size_t *distances = NEW_ARRAY(compiler, size_t, candidates.count);
+    FOR_EACH(column, candidates) {
+        distances[column_index] =
+            edit_distance(parts.items[parts.count - 1], column->attribute.name);
+    }
+    NameList nearest = {0};
+    while (nearest.count < MIN(candidates.count, (size_t)SUGGESTIONS)) {
+        size_t best = 0;
+        for (size_t index = 1; index < candidates.count; index++) {
+            if (distances[index] < distances[best]) best = index;
+        }
+        distances[best] = SIZE_MAX;
+        LIST_PUSH(compiler, &nearest,
+                  quoted_column(compiler, candidates.items[best], parts.count > 1));
+    }
+    compiler_fail(compiler, "UNRESOLVED_COLUMN.WITH_SUGGESTION", position,
+                  "No column is named %s. Did you mean one of these? [%s]", name,
+                  names_join(compiler, nearest, ", "));
+}
+
+static bool has_qualifier(const Settings *settings, const Expr *column, const char *qualifier) {
+    return column->attribute.qualifier != NULL &&
+           names_match(settings, column->attribute.qualifier, qualifier);
+}
+
+const Expr *find_column(Compiler *compiler, ExprList columns, NameList parts, Position position) {
+    const Expr *found = NULL;
+    FOR_EACH(column, columns) {
+        if (parts.count > 2 ||
+            !names_match(compiler->settings, column->attribute.name, parts.items[parts.count - 1]))
+            continue;
+        if (parts.count == 2 && !has_qualifier(compiler->settings, column, parts.items[0]))
+            continue;
+        if (found != NULL && found->attribute.id != column->attribute.id) {
+            compiler_fail(compiler, "AMBIGUOUS_REFERENCE", position,
+                          "The name %s is ambiguous: it could be %s or %s.",
+                          quoted_name(compiler, parts), quoted_column(compiler, found, true),
+                          quoted_column(compiler, column, true));
+        }
+        found = column;
+    }
+    return found;
+}
+
+/* A reference is spelt as the user wrote it, which is how Spark names the result's column. */
+static const Expr *reference_to(Compiler *compiler, const Expr *column, const Expr *name) {
+    if (column == NULL) return NULL;
+    Expr *reference = expr_copy(compiler, expr_to_attribute(compiler, column));
+    reference->attribute.name = name->parts.items[name->parts.count - 1];
+    reference->position = name->position;
+    return reference;
+}
+
+static const Expr *find_in_relation(Compiler *compiler, const Relation *relation,
+                                    const Expr *name) {
+    const Expr *column = find_column(compiler, relation->columns, name->parts, name->position);
+    if (column == NULL && name->parts.count > 1) {
+        column = find_column(compiler, relation->hidden, name->parts, name->position);
+    }
+    return reference_to(compiler, column, name);
+}
+
+static const Expr *find_locally(const Scope *scope, const Expr *name) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    if (scope->clause == CLAUSE_ORDER && !scope->in_aggregate) {
+        const Expr *item = find_column(compiler, scope->items, name->parts, name->position);
+        if (item != NULL) return reference_to(compiler, item, name);
+    }
+    const Expr *column = find_in_relation(compiler, scope->input, name);
+    bool is_ungrouped = column != NULL && scope->clause == CLAUSE_HAVING && !scope->in_aggregate &&
+                        !attribute_map_has(scope->grouped, column);
+    if (column != NULL && !is_ungrouped) return column;
+    const Expr *item = find_column(compiler, scope->items, name->parts, name->position);
+    if (item == NULL) return column;
+    Expr *meaning = expr_copy(compiler, expr_unalias(item));
+    meaning->label = compiler_format(compiler, "lateralAliasReference(%s)", item->attribute.name);
+    return meaning;
+}
+
+const Expr *resolve_name(const Scope *scope, const Expr *name) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Expr *found = find_locally(scope, name);
+    if (found != NULL) return found;
+    Correlation *outer = scope->context->outer;
+    found = outer == NULL ? NULL : find_in_relation(compiler, outer->relation, name);
+    if (found == NULL) {
+        fail_unresolved_column(compiler, name->parts, scope->input->columns, name->position);
+    }
+    expr_list_add_unique(compiler, &outer->references, found);
+    Expr *reference = expr_unary(compiler, EXPR_OUTER, found);
+    reference->position = name->position;
+    return reference;
+}
+
+ExprList expand_star(const Scope *scope, const Expr *star) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    if (star->parts.count == 0) return scope->input->columns;
+    ExprList columns = {0},
+             all = expr_list_concat(compiler, scope->input->hidden, scope->input->columns);
+    FOR_EACH(column, all) {
+        if (star->parts.count == 1 &&
+            has_qualifier(compiler->settings, column, star->parts.items[0])) {
+            LIST_PUSH(compiler, &columns, column);
+        }
+    }
+    if (columns.count > 0) return columns;
+    compiler_fail(compiler, "CANNOT_RESOLVE_STAR_EXPAND", star->position,
+                  "Cannot expand %s.*: the FROM clause has no table of that name.",
+                  quoted_name(compiler, star->parts));
+}

@@ -1,0 +1,319 @@
+/* analyzer/relations.c: resolves each kind of plan node, and what a FROM clause can name. */
+#include "analyzer/scope.h"
+#include "expr/evaluator.h"
+#include "expr/expr_text.h"
+#include "function/coercion.h"
+#include "sql/parser.h"
+
+#include <strings.h>
+
+struct Definition {
+    const char *name;
+    const Plan *cte; /* Under its PLAN_ALIAS. NULL for a view, which hides the CTEs around it. */
+    const Context *context; /* Where the CTE was written. */
+    const Definition *enclosing;
+    bool *is_used;
+};
+
+Relation relation_of(const Plan *plan) { return (Relation){.plan = plan, .columns = plan->output}; }
+
+const Plan *relation_plan(Compiler *compiler, const Relation *relation) {
+    if (expr_lists_equal(relation->columns, relation->plan->output)) return relation->plan;
+    return plan_project(compiler, relation->columns, relation->plan);
+}
+
+static Relation rename_relation(Compiler *compiler, Relation relation, const char *name,
+                                NameList names, Position position) {
+    if (names.count > 0 && names.count != relation.columns.count) {
+        compiler_fail(compiler, "ASSIGNMENT_ARITY_MISMATCH", position,
+                      "`%s` has %zu columns, but %zu names are given.", name,
+                      relation.columns.count, names.count);
+    }
+    ExprList aliases = {0};
+    FOR_EACH(given, names)
+        LIST_PUSH(compiler, &aliases,
+                  expr_alias(compiler, relation.columns.items[given_index], given));
+    if (names.count > 0) relation = relation_of(plan_project(compiler, aliases, relation.plan));
+    Relation renamed = {.plan = relation.plan};
+    FOR_EACH(column, relation.columns) {
+        Expr *qualified = expr_copy(compiler, column);
+        qualified->attribute.qualifier = name;
+        LIST_PUSH(compiler, &renamed.columns, qualified);
+    }
+    return renamed;
+}
+
+static Relation scan_files(Analyzer *analyzer, const char *path, Position position) {
+    Compiler *compiler = analyzer->compiler;
+    Plan scan = {.kind = PLAN_SCAN, .position = position};
+    FOR_EACH(known, analyzer->tables) {
+        if (strcmp(known->location, path) == 0) scan.table = known;
+    }
+    if (scan.table == NULL) {
+        scan.table = file_table_open(compiler, path, position);
+        LIST_PUSH(compiler, &analyzer->tables, scan.table);
+    }
+    FOR_EACH(column, scan.table->columns) {
+        LIST_PUSH(compiler, &scan.output,
+                  expr_new_attribute(compiler, column->name, column->type, true));
+    }
+    return relation_of(plan_finish(compiler, &scan));
+}
+
+/* `query` is the view's text already parsed, or NULL. */
+static Relation resolve_view(const Context *context, const View *view, const Plan *query,
+                             Position position) {
+    Compiler *compiler = context->analyzer->compiler;
+    Context inside = {context->analyzer,
+                      &(Definition){.name = view->name, .enclosing = context->definitions}, NULL};
+    if (view->query != NULL && query == NULL) {
+        query = parser_parse(compiler, bytes_of(view->query),
+                             &(ParserOptions){compiler->zone, .omit_positions = true});
+    }
+    Relation relation = query != NULL ? resolve_relation(&inside, query)
+                                      : scan_files(context->analyzer, view->path, position);
+    if (view->columns.count > 0 && view->columns.count != relation.columns.count) {
+        compiler_fail(compiler, "CREATE_VIEW_COLUMN_ARITY_MISMATCH", position,
+                      "The view `%s` names %zu columns, but its query returns %zu.", view->name,
+                      view->columns.count, relation.columns.count);
+    }
+    /* The session may drop the view while this statement still runs. */
+    NameList columns = {0};
+    FOR_EACH(column, view->columns)
+        LIST_PUSH(compiler, &columns, compiler_text(compiler, bytes_of(column)));
+    return rename_relation(compiler, relation, compiler_text(compiler, bytes_of(view->name)),
+                           columns, position);
+}
+
+static Relation resolve_path(const Context *context, const Plan *table) {
+    static const char *const other_formats[] = {"csv",  "json",  "text", "orc",
+                                                "avro", "delta", "xml"};
+    Compiler *compiler = context->analyzer->compiler;
+    const NameList parts = table->table_name;
+    if (parts.count == 2 && strcasecmp(parts.items[0], "parquet") == 0) {
+        return scan_files(context->analyzer, parts.items[1], table->position);
+    }
+    for (size_t index = 0; parts.count == 2 && index < COUNT_OF(other_formats); index++) {
+        if (strcasecmp(parts.items[0], other_formats[index]) != 0) continue;
+        compiler_unsupported(compiler, table->position, "the format %s", other_formats[index]);
+    }
+    compiler_fail(compiler, "TABLE_OR_VIEW_NOT_FOUND", table->position,
+                  "No table or view is named %s.", quoted_name(compiler, parts));
+}
+
+static Relation resolve_table_name(const Context *context, const Plan *table) {
+    Compiler *compiler = context->analyzer->compiler;
+    if (table->table_name.count > 1) return resolve_path(context, table);
+    const char *name = table->table_name.items[0];
+    bool sees_ctes = true;
+    for (const Definition *at = context->definitions; at != NULL; at = at->enclosing) {
+        sees_ctes &= at->cte != NULL;
+        if (!names_match(compiler->settings, at->name, name)) continue;
+        if (at->cte == NULL)
+            compiler_fail(compiler, "RECURSIVE_VIEW", table->position,
+                          "The view `%s` would read itself.", name);
+        if (!sees_ctes) continue;
+        *at->is_used = true;
+        return resolve_relation(at->context, at->cte);
+    }
+    const Resolver *resolver = context->analyzer->resolver;
+    const View *view = resolver->find_view(resolver, compiler->settings, name);
+    return view != NULL ? resolve_view(context, view, NULL, table->position)
+                        : resolve_path(context, table);
+}
+
+static Relation resolve_with(const Context *context, const Plan *with) {
+    Compiler *compiler = context->analyzer->compiler;
+    const size_t count = with->children.count - 1;
+    bool *is_used = NEW_ARRAY(compiler, bool, count);
+    const Context *inside = context;
+    for (size_t index = 0; index < count; index++) {
+        const Plan *cte = plan_child(with, index);
+        const Definition *definition = CLONE(compiler, Definition, cte->alias.name, cte, inside,
+                                             inside->definitions, &is_used[index]);
+        inside = CLONE(compiler, Context, context->analyzer, definition, context->outer);
+    }
+    Relation result = resolve_relation(inside, plan_child(with, count));
+    /* A fault in a CTE is reported even if nothing reads it. */
+    for (const Definition *at = inside->definitions; at != context->definitions;
+         at = at->enclosing) {
+        if (!*at->is_used) resolve_relation(at->context, at->cte);
+    }
+    return result;
+}
+
+static Value constant_value(Compiler *compiler, const Expr *expr, const char *variable_error) {
+    if (!expr_is_foldable(expr)) {
+        compiler_fail(compiler, variable_error, expr->position, "\"%s\" must be a constant.",
+                      expr_text(compiler, expr, STYLE_COLUMN_NAME));
+    }
+    Value value;
+    compiler_check(compiler, expr_fold(compiler, expr, &value));
+    return value;
+}
+
+static int64_t range_argument(const Context *context, const Expr *written) {
+    Compiler *compiler = context->analyzer->compiler;
+    const Expr *argument = resolve_constant(context, written);
+    if (type_is_numeric(argument->type) || argument->type.id == TYPE_STRING) {
+        Value value = constant_value(compiler, expr_cast(compiler, argument, type_of(TYPE_BIGINT)),
+                                     "NON_FOLDABLE_ARGUMENT");
+        if (!value.is_null) return (int64_t)value.integer;
+    }
+    compiler_fail(compiler, "UNEXPECTED_INPUT_TYPE", written->position,
+                  "The arguments of `range` must be BIGINT, and not null.");
+}
+
+static Relation resolve_table_function(const Context *context, const Plan *call) {
+    enum { MAX_SPLITS = 1000000 };
+    Compiler *compiler = context->analyzer->compiler;
+    if (strcasecmp(call->call.name, "range") != 0) {
+        compiler_unsupported(compiler, call->position, "the table function `%s`", call->call.name);
+    }
+    const ExprList arguments = call->call.arguments;
+    if (arguments.count < 1 || arguments.count > 4) {
+        compiler_fail(compiler, "WRONG_NUM_ARGS.WITHOUT_SUGGESTION", call->position,
+                      "`range` takes an end, or a start, an end, and optionally a step and a "
+                      "number of partitions.");
+    }
+    int64_t values[] = {0, 0, 1, compiler->settings->threads};
+    FOR_EACH(argument, arguments)
+        values[argument_index + (arguments.count == 1)] = range_argument(context, argument);
+    if (values[2] == 0 || values[3] < 1 || values[3] > MAX_SPLITS) {
+        compiler_fail(compiler, "FAILED_FUNCTION_CALL", call->position,
+                      "`range` needs a step other than 0, and 1 to %d partitions.", MAX_SPLITS);
+    }
+    return relation_of(CLONE(
+        compiler, Plan, .kind = PLAN_RANGE, .range = {values[0], values[1], values[2], values[3]},
+        .output =
+            EXPR_LIST(compiler, expr_new_attribute(compiler, "id", type_of(TYPE_BIGINT), false))));
+}
+
+static Relation resolve_values(const Context *context, const Plan *values) {
+    Compiler *compiler = context->analyzer->compiler;
+    const size_t width = values->values.cells.count / values->values.rows;
+    Expr **columns = NEW_ARRAY(compiler, Expr *, width);
+    ExprList output = {0}, cells = {0};
+    FOR_EACH(written, values->values.cells) {
+        if (written_index < width) {
+            const char *name = written->kind == EXPR_ALIAS
+                                   ? written->attribute.name
+                                   : compiler_format(compiler, "col%zu", written_index + 1);
+            columns[written_index] = expr_new_attribute(compiler, name, type_of(TYPE_NULL), false);
+            LIST_PUSH(compiler, &output, columns[written_index]);
+        }
+        Expr *column = columns[written_index % width];
+        const Expr *cell = resolve_constant(context, expr_unalias(written));
+        /* Unlike a union, an inline table never turns other types into strings or back. */
+        bool mixes_strings = column->type.id != TYPE_NULL && cell->type.id != TYPE_NULL &&
+                             (column->type.id == TYPE_STRING) != (cell->type.id == TYPE_STRING);
+        if (mixes_strings ||
+            !coercion_common_type(compiler->settings, column->type, cell->type, &column->type)) {
+            compiler_fail(compiler, "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+                          written->position, "The values of column %zu have incompatible types.",
+                          written_index % width + 1);
+        }
+        column->nullable |= cell->nullable;
+        LIST_PUSH(compiler, &cells, cell);
+    }
+    FOR_EACH(cell, cells) {
+        Type type = columns[cell_index % width]->type;
+        Value value =
+            constant_value(compiler, expr_cast(compiler, cell, type),
+                           "INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE");
+        cells.items[cell_index] = expr_literal(compiler, type, value);
+    }
+    return relation_of(plan_values(compiler, output, cells, values->values.rows));
+}
+
+static int64_t limit_argument(const Context *context, const Expr *written, int64_t absent) {
+    if (written == NULL) return absent;
+    Compiler *compiler = context->analyzer->compiler;
+    const Expr *argument = resolve_constant(context, written);
+    Value value = constant_value(compiler, argument, "INVALID_LIMIT_LIKE_EXPRESSION.IS_UNFOLDABLE");
+    const char *fault = argument->type.id != TYPE_INT ? "DATA_TYPE"
+                        : value.is_null               ? "IS_NULL"
+                        : value.integer < 0           ? "IS_NEGATIVE"
+                                                      : NULL;
+    if (fault == NULL) return (int64_t)value.integer;
+    compiler_fail(compiler, compiler_format(compiler, "INVALID_LIMIT_LIKE_EXPRESSION.%s", fault),
+                  written->position,
+                  "LIMIT and OFFSET take an INT that is neither negative nor null.");
+}
+
+static Relation resolve_limit(const Context *context, const Plan *limit) {
+    Relation input = resolve_relation(context, plan_child(limit, 0));
+    Limit rows = {limit_argument(context, limit->limit.count, NO_LIMIT),
+                  limit_argument(context, limit->limit.offset, 0)};
+    input.plan = plan_limit(context->analyzer->compiler, rows, input.plan);
+    return input;
+}
+
+static Relation resolve_filter(const Context *context, const Plan *filter) {
+    Compiler *compiler = context->analyzer->compiler;
+    Relation input = resolve_relation(context, plan_child(filter, 0));
+    Scope scope = {
+        .context = context, .input = &input, .aggregate_error = "INVALID_WHERE_CONDITION"};
+    const Expr *condition =
+        resolve_condition(&scope, filter->condition, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN");
+    input.plan = plan_filter(compiler, EXPR_LIST(compiler, condition), input.plan);
+    return input;
+}
+
+Relation resolve_relation(const Context *context, const Plan *plan) {
+    enum {
+        MAX_ATTRIBUTES = 4000000
+    }; /* Each use of a view or a CTE adds some, so this ends a doubling. */
+    Compiler *compiler = context->analyzer->compiler;
+    compiler_check_depth(compiler);
+    if (compiler->last_attribute_id > MAX_ATTRIBUTES) {
+        compiler_fail(compiler, "LIMIT_EXCEEDED", plan->position,
+                      "With its views and CTEs expanded, the statement has over %d columns.",
+                      MAX_ATTRIBUTES);
+    }
+    switch (plan->kind) {
+    case PLAN_TABLE_NAME: return resolve_table_name(context, plan);
+    case PLAN_TABLE_FUNCTION: return resolve_table_function(context, plan);
+    case PLAN_ALIAS:
+        return rename_relation(compiler, resolve_relation(context, plan_child(plan, 0)),
+                               plan->alias.name, plan->alias.columns, plan->position);
+    case PLAN_WITH: return resolve_with(context, plan);
+    case PLAN_SELECT: return resolve_select(context, plan, (ExprList){0});
+    case PLAN_HINT: compiler_unsupported(compiler, plan->position, "the hint %s", plan->call.name);
+    case PLAN_SET_OPERATION: return resolve_set_operation(context, plan);
+    case PLAN_VALUES: return resolve_values(context, plan);
+    case PLAN_ONE_ROW: return relation_of(plan);
+    case PLAN_FILTER: return resolve_filter(context, plan);
+    case PLAN_JOIN: return resolve_join(context, plan);
+    case PLAN_SORT: return resolve_sort(context, plan);
+    case PLAN_LIMIT: return resolve_limit(context, plan);
+    case PLAN_COMMAND:
+        compiler_unsupported(compiler, plan->position, "a command inside another statement");
+    case PLAN_SCAN:
+    case PLAN_RANGE:
+    case PLAN_PROJECT:
+    case PLAN_AGGREGATE:
+    case PLAN_UNION: break; /* The parser builds none of these. */
+    }
+    UNREACHABLE();
+}
+
+const Plan *analyzer_resolve(Compiler *compiler, const Resolver *resolver, const Plan *plan) {
+    Analyzer analyzer = {.compiler = compiler, .resolver = resolver};
+    Relation result = resolve_relation(&(Context){.analyzer = &analyzer}, plan);
+    return plan_project(compiler, result.columns, result.plan);
+}
+
+void analyzer_check_view(Compiler *compiler, const Resolver *resolver, const View *view,
+                         const Plan *query) {
+    Analyzer analyzer = {.compiler = compiler, .resolver = resolver};
+    Relation result = resolve_view(&(Context){.analyzer = &analyzer}, view, query, NO_POSITION);
+    FOR_EACH(column, result.columns) {
+        Name name = column->attribute.name;
+        if (find_column(compiler, (ExprList){result.columns.items, column_index},
+                        (NameList){&name, 1}, NO_POSITION) == NULL)
+            continue;
+        compiler_fail(compiler, "COLUMN_ALREADY_EXISTS", NO_POSITION,
+                      "The view would have two columns named `%s`. Rename one.", name);
+    }
+}
