@@ -1,0 +1,48 @@
+/* optimizer/eliminate_outer_join.c: an outer join need not make up null rows for a side whose
+ * nulls the filter above it rejects. */
+#include "optimizer/rules.h"
+
+static void add_required(Compiler *compiler, const Expr *expr, ExprList *attributes) {
+    if (expr->kind == EXPR_ATTRIBUTE) expr_list_add_unique(compiler, attributes, expr);
+    if (!expr_propagates_null(expr)) return;
+    FOR_EACH(child, expr->children) add_required(compiler, child, attributes);
+}
+
+void add_null_rejected(Compiler *compiler, const Expr *conjunct, ExprList *attributes) {
+    bool tests_first_child = conjunct->kind == EXPR_IS_NOT_NULL || conjunct->kind == EXPR_IN;
+    add_required(compiler, tests_first_child ? expr_child(conjunct, 0) : conjunct, attributes);
+}
+
+static bool rejects_nulls_of(Compiler *compiler, const Expr *condition, const AttributeMap *side) {
+    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
+        const bool one_suffices = condition->kind == EXPR_AND;
+        FOR_EACH(child, condition->children) {
+            if (rejects_nulls_of(compiler, child, side) == one_suffices) return one_suffices;
+        }
+        return !one_suffices;
+    }
+    ExprList rejected = {0};
+    add_null_rejected(compiler, condition, &rejected);
+    FOR_EACH(attribute, rejected) {
+        if (attribute_map_has(side, attribute)) return true;
+    }
+    return false;
+}
+
+const Plan *rule_eliminate_outer_join(Compiler *compiler, const Plan *plan) {
+    if (plan->kind != PLAN_FILTER || plan_child(plan, 0)->kind != PLAN_JOIN) return plan;
+    Plan join = *plan_child(plan, 0);
+    const JoinType type = join.join.type;
+    if (type != JOIN_LEFT_OUTER && type != JOIN_RIGHT_OUTER && type != JOIN_FULL_OUTER) return plan;
+    bool keeps[2];
+    for (size_t side = 0; side < 2; side++) {
+        AttributeMap other = attribute_map_of(compiler, plan_child(&join, !side)->output);
+        keeps[side] = join_keeps_unmatched(type, side) &&
+                      !rejects_nulls_of(compiler, plan->condition, &other);
+    }
+    join.join.type = keeps[0] ? (keeps[1] ? JOIN_FULL_OUTER : JOIN_LEFT_OUTER)
+                              : (keeps[1] ? JOIN_RIGHT_OUTER : JOIN_INNER);
+    return join.join.type == type
+               ? plan
+               : plan_with_child(compiler, plan, 0, plan_finish(compiler, &join));
+}

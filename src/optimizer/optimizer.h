@@ -1,0 +1,7 @@
+/* optimizer/optimizer.h: rewrites a resolved plan into one that gives the same rows for less. */
+#pragma once
+#include "logical/plan.h"
+
+/* The result's columns are the input's by position. The only subqueries left in it are
+ * uncorrelated scalar ones, whose own plans are still to be optimized. */
+const Plan *optimizer_run(Compiler *compiler, const Plan *plan);

@@ -1,0 +1,73 @@
+/* optimizer/prune_columns.c: drops each column as soon as nothing above reads it. */
+#include "optimizer/rules.h"
+
+static ExprList keep_needed(Compiler *compiler, ExprList named, const AttributeMap *needed) {
+    AttributeMap seen = {0};
+    ExprList kept = {0};
+    FOR_EACH(item, named) {
+        if (!attribute_map_has(needed, item) || attribute_map_has(&seen, item)) continue;
+        attribute_map_put(compiler, &seen, item, item);
+        LIST_PUSH(compiler, &kept, item);
+    }
+    return kept;
+}
+
+static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed);
+
+static const Plan *prune_to(Compiler *compiler, const Plan *plan, ExprList columns) {
+    AttributeMap needed = attribute_map_of(compiler, columns);
+    plan = prune(compiler, plan, &needed);
+    return expr_lists_equal(plan->output, columns) ? plan : plan_project(compiler, columns, plan);
+}
+
+static const Plan *prune_union(Compiler *compiler, const Plan *plan, const AttributeMap *needed) {
+    PlanList children = {0};
+    FOR_EACH(child, plan->children) {
+        ExprList columns = {0};
+        FOR_EACH(column, plan->output) {
+            if (attribute_map_has(needed, column))
+                LIST_PUSH(compiler, &columns, child->output.items[column_index]);
+        }
+        LIST_PUSH(compiler, &children, prune_to(compiler, child, columns));
+    }
+    return plan_union(compiler, children);
+}
+
+static const Plan *prune_values(Compiler *compiler, const Plan *plan, const AttributeMap *needed) {
+    ExprList columns = {0}, cells = {0};
+    FOR_EACH(column, plan->output) {
+        if (attribute_map_has(needed, column)) LIST_PUSH(compiler, &columns, column);
+    }
+    FOR_EACH(cell, plan->values.cells) {
+        if (attribute_map_has(needed, plan->output.items[cell_index % plan->output.count]))
+            LIST_PUSH(compiler, &cells, cell);
+    }
+    return plan_values(compiler, columns, cells, plan->values.rows);
+}
+
+/* The result outputs what is needed and nothing else. */
+static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
+    if (plan->kind == PLAN_UNION) return prune_union(compiler, plan, needed);
+    if (plan->kind == PLAN_VALUES) return prune_values(compiler, plan, needed);
+    Plan copy = *plan;
+    if (plan->kind == PLAN_SCAN) copy.output = keep_needed(compiler, plan->output, needed);
+    if (plan->kind == PLAN_PROJECT)
+        copy.projections = keep_needed(compiler, plan->projections, needed);
+    if (plan->kind == PLAN_AGGREGATE)
+        copy.aggregate.aggregates = keep_needed(compiler, plan->aggregate.aggregates, needed);
+
+    bool passes_input_on = plan->kind != PLAN_PROJECT && plan->kind != PLAN_AGGREGATE;
+    AttributeMap read =
+        passes_input_on ? attribute_map_of(compiler, keep_needed(compiler, plan->output, needed))
+                        : (AttributeMap){0};
+    ExprList expressions = plan_expressions(compiler, &copy);
+    FOR_EACH(expr, expressions) attribute_map_add_references(compiler, &read, expr);
+    const Plan *pruned = plan_finish(compiler, plan_map_children(compiler, &copy, prune, &read));
+
+    ExprList output = keep_needed(compiler, pruned->output, needed);
+    return output.count == pruned->output.count ? pruned : plan_project(compiler, output, pruned);
+}
+
+const Plan *rule_prune_columns(Compiler *compiler, const Plan *plan) {
+    return prune_to(compiler, plan, plan->output);
+}

@@ -1,0 +1,115 @@
+/* optimizer/push_filters.c: moves each conjunct of a filter or a join's condition one node down.
+ * Conjuncts keep their order, because one may guard the next, as in b <> 0 AND a / b > 1. */
+#include "optimizer/rules.h"
+
+static bool projections_are_deterministic(const Plan *project) {
+    FOR_EACH(item, project->projections) {
+        if (!expr_is_deterministic(item)) return false;
+    }
+    return true;
+}
+
+static const Plan *filter_child(Compiler *compiler, const Plan *plan, size_t index,
+                                ExprList conjuncts) {
+    return plan_with_child(compiler, plan, index,
+                           plan_filter(compiler, conjuncts, plan_child(plan, index)));
+}
+
+/* Takes out of `conjuncts`, and returns, those that read only `attributes`. */
+static ExprList take_covered(Compiler *compiler, ExprList *conjuncts, ExprList attributes) {
+    AttributeMap available = attribute_map_of(compiler, attributes);
+    ExprList covered = {0}, rest = {0};
+    FOR_EACH(conjunct, *conjuncts) {
+        bool moves = expr_reads_only(conjunct, &available) && expr_is_deterministic(conjunct);
+        LIST_PUSH(compiler, moves ? &covered : &rest, conjunct);
+    }
+    *conjuncts = rest;
+    return covered;
+}
+
+static const Plan *sink_into_join(Compiler *compiler, const Plan *join, ExprList *conjuncts) {
+    const JoinType type = join->join.type;
+    for (size_t side = 0; side < 2; side++) {
+        if (join_keeps_unmatched(type, !side) || (side == 1 && !join_outputs_right(type))) continue;
+        join = filter_child(compiler, join, side,
+                            take_covered(compiler, conjuncts, plan_child(join, side)->output));
+    }
+    if (!join_is_inner(type)) return join;
+    ExprList joining = {0}, rest = {0};
+    FOR_EACH(conjunct, *conjuncts)
+        LIST_PUSH(compiler, has_pending_subquery(conjunct) ? &rest : &joining, conjunct);
+    *conjuncts = rest;
+    if (joining.count == 0) return join;
+    /* Spark puts them first, but not ahead of a condition that may be their guard. */
+    ExprList own = expr_conjuncts(compiler, join->join.condition);
+    bool needs_guard = expr_can_fail(expr_and(compiler, joining));
+    ExprList all = needs_guard ? expr_list_concat(compiler, own, joining)
+                               : expr_list_concat(compiler, joining, own);
+    return plan_rejoin(compiler, join, plan_child(join, 0), plan_child(join, 1),
+                       expr_and(compiler, all));
+}
+
+static const Plan *sink_into_union(Compiler *compiler, const Plan *plan, ExprList conjuncts) {
+    PlanList children = {0};
+    FOR_EACH(child, plan->children) {
+        AttributeMap own = attribute_map_pairing(compiler, plan->output, child->output);
+        LIST_PUSH(compiler, &children,
+                  plan_filter(compiler, expr_list_map(compiler, conjuncts, expr_substitute, &own),
+                              child));
+    }
+    return plan_union(compiler, children);
+}
+
+static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
+    const Plan *below = plan_child(filter, 0);
+    if (!expr_is_deterministic(filter->condition)) return filter;
+    ExprList conjuncts = expr_conjuncts(compiler, filter->condition);
+    switch (below->kind) {
+    case PLAN_FILTER:
+        if (!expr_is_deterministic(below->condition)) return filter;
+        return plan_filter(compiler, EXPR_LIST(compiler, below->condition, filter->condition),
+                           plan_child(below, 0));
+    case PLAN_PROJECT: {
+        if (!projections_are_deterministic(below)) return filter;
+        AttributeMap definitions = attribute_map_of(compiler, below->projections);
+        return filter_child(compiler, below, 0,
+                            expr_list_map(compiler, conjuncts, expr_substitute, &definitions));
+    }
+    case PLAN_SORT: return filter_child(compiler, below, 0, conjuncts);
+    case PLAN_UNION: return sink_into_union(compiler, below, conjuncts);
+    case PLAN_AGGREGATE:
+        if (below->aggregate.keys.count == 0) return filter;
+        below = filter_child(compiler, below, 0,
+                             take_covered(compiler, &conjuncts, below->aggregate.keys));
+        break;
+    case PLAN_JOIN: below = sink_into_join(compiler, below, &conjuncts); break;
+    case PLAN_SCAN:
+    case PLAN_RANGE:
+    case PLAN_VALUES:
+    case PLAN_ONE_ROW:
+    case PLAN_LIMIT:
+    case UNRESOLVED_PLAN_KINDS: break;
+    }
+    return below == plan_child(filter, 0) ? filter : plan_filter(compiler, conjuncts, below);
+}
+
+static const Plan *push_join_condition(Compiler *compiler, const Plan *join) {
+    ExprList conjuncts = expr_conjuncts(compiler, join->join.condition);
+    const Plan *pushed = join;
+    for (size_t side = 0; side < 2 && conjuncts.count > 0; side++) {
+        if (join_keeps_unmatched(join->join.type, side)) continue;
+        pushed = filter_child(compiler, pushed, side,
+                              take_covered(compiler, &conjuncts, plan_child(join, side)->output));
+    }
+    if (pushed == join) return join;
+    return plan_rejoin(compiler, join, plan_child(pushed, 0), plan_child(pushed, 1),
+                       expr_and(compiler, conjuncts));
+}
+
+const Plan *rule_push_filters(Compiler *compiler, const Plan *plan) {
+    for (const Plan *before = NULL; plan->kind == PLAN_FILTER && plan != before;) {
+        before = plan;
+        plan = push_filter(compiler, plan);
+    }
+    return plan->kind == PLAN_JOIN ? push_join_condition(compiler, plan) : plan;
+}

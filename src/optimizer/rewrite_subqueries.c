@@ -1,0 +1,201 @@
+/* optimizer/rewrite_subqueries.c: turns subqueries into joins below the node that holds them.
+ *     a conjunct IN or EXISTS   => semi join; negated, anti join
+ *     IN or EXISTS elsewhere    => existence join
+ *     a correlated scalar one   => outer join to its aggregate, or else single join */
+#include "optimizer/decorrelate.h"
+#include "optimizer/rules.h"
+
+typedef struct {
+    const Plan *input; /* Grows by a join for each subquery. */
+    bool scalar_only;
+} Rewriting;
+
+static bool is_pending(const Expr *expr) {
+    return expr->kind == EXPR_SUBQUERY &&
+           (expr->subquery.kind != SUBQUERY_SCALAR || expr->subquery.outer.count > 0);
+}
+
+bool has_pending_subquery(const Expr *expr) { return expr_contains(expr, is_pending); }
+
+static bool is_pending_scalar(const Expr *expr) {
+    return is_pending(expr) && expr->subquery.kind == SUBQUERY_SCALAR;
+}
+
+static bool has_work(const Expr *expr, bool scalar_only) {
+    return expr_contains(expr, scalar_only ? is_pending_scalar : is_pending);
+}
+
+/* NOT IN must also fail where a comparison is null, so there that counts as a match. */
+static ExprList with_in_comparisons(Compiler *compiler, const Expr *subquery,
+                                    const Decorrelated *inner, bool negated, ExprList conditions) {
+    ExprList values = subquery_values(subquery), comparisons = {0};
+    FOR_EACH(value, values) {
+        const Expr *equal =
+            expr_compare(compiler, COMPARE_EQUAL, value, inner->columns.items[value_index]);
+        if (negated)
+            equal = expr_or(compiler,
+                            EXPR_LIST(compiler, equal, expr_unary(compiler, EXPR_IS_NULL, equal)));
+        LIST_PUSH(compiler, &comparisons, equal);
+    }
+    return expr_list_concat(compiler, comparisons, conditions);
+}
+
+static void add_join(Compiler *compiler, Rewriting *rewriting, JoinType type, const Plan *inner,
+                     ExprList conditions, const Expr *exists) {
+    Plan join = {.kind = PLAN_JOIN, .join = {.type = type, .exists = exists}};
+    rewriting->input =
+        plan_rejoin(compiler, &join, rewriting->input, inner, expr_and(compiler, conditions));
+}
+
+static const Expr *when(Compiler *compiler, ExprList conditions, const Expr *value,
+                        const Expr *otherwise) {
+    if (conditions.count == 0) return value;
+    return expr_node(compiler, EXPR_CASE,
+                     EXPR_LIST(compiler, expr_and(compiler, conditions), value, otherwise));
+}
+
+static const Expr *join_scalar(Compiler *compiler, Rewriting *rewriting, const Expr *subquery) {
+    Decorrelated inner = decorrelate(compiler, subquery);
+    const Expr *value = inner.columns.items[0];
+    if (inner.is_one_group) {
+        add_join(compiler, rewriting, JOIN_LEFT_OUTER, inner.plan, inner.conditions, NULL);
+        return when(compiler, inner.having, value, expr_null(compiler, value->type));
+    }
+    ExprList matched = {0};
+    if (inner.columns_read_outer) { /* Such a value is not null merely because nothing matched. */
+        const Expr *marker = expr_alias(compiler, expr_boolean(compiler, true), "_matched");
+        inner.plan = plan_project(
+            compiler, expr_list_concat(compiler, inner.plan->output, EXPR_LIST(compiler, marker)),
+            inner.plan);
+        matched = EXPR_LIST(compiler, expr_to_attribute(compiler, marker));
+    }
+    add_join(compiler, rewriting, JOIN_LEFT_SINGLE, inner.plan, inner.conditions, NULL);
+    AttributeMap joined = attribute_map_of(compiler, rewriting->input->output);
+    return expr_substitute(
+        compiler, when(compiler, matched, value, expr_null(compiler, value->type)), &joined);
+}
+
+static const Expr *uncorrelated_exists(Compiler *compiler, const Expr *subquery) {
+    const Expr *one = expr_alias(compiler, expr_integer(compiler, TYPE_INT, 1), "col");
+    Expr *scalar =
+        CLONE(compiler, Expr, .kind = EXPR_SUBQUERY, .type = one->type, .nullable = true);
+    scalar->subquery.plan =
+        plan_limit(compiler, (Limit){.count = 1},
+                   plan_project(compiler, EXPR_LIST(compiler, one), subquery->subquery.plan));
+    return expr_unary(compiler, EXPR_IS_NOT_NULL, scalar);
+}
+
+/* Returns what stands for IN or EXISTS, or for its negation. For a filter's conjunct that is NULL
+ * where the join itself does the filtering. */
+static const Expr *join_predicate(Compiler *compiler, Rewriting *rewriting, const Expr *subquery,
+                                  bool negated, bool is_conjunct) {
+    const Expr *found;
+    if (subquery->subquery.kind == SUBQUERY_EXISTS && subquery->subquery.outer.count == 0) {
+        found = uncorrelated_exists(compiler, subquery);
+        return negated ? expr_unary(compiler, EXPR_NOT, found) : found;
+    }
+    Decorrelated inner = decorrelate(compiler, subquery);
+    if (inner.is_one_group) {
+        add_join(compiler, rewriting, JOIN_LEFT_OUTER, inner.plan, inner.conditions, NULL);
+        found =
+            when(compiler, with_in_comparisons(compiler, subquery, &inner, negated, inner.having),
+                 expr_boolean(compiler, true), expr_boolean(compiler, false));
+    } else {
+        found = is_conjunct ? NULL
+                            : expr_new_attribute(compiler, "exists", type_of(TYPE_BOOLEAN), false);
+        JoinType type = !is_conjunct ? JOIN_EXISTENCE : negated ? JOIN_LEFT_ANTI : JOIN_LEFT_SEMI;
+        add_join(compiler, rewriting, type, inner.plan,
+                 with_in_comparisons(compiler, subquery, &inner, negated, inner.conditions), found);
+    }
+    return negated && found != NULL ? expr_unary(compiler, EXPR_NOT, found) : found;
+}
+
+static const Expr *rewrite(Compiler *compiler, const Expr *expr, Rewriting *rewriting,
+                           bool is_conjunct);
+
+static const Expr *rewrite_operand(Compiler *compiler, const Expr *expr, void *rewriting) {
+    return rewrite(compiler, expr, rewriting, false);
+}
+
+static const Expr *rewrite(Compiler *compiler, const Expr *expr, Rewriting *rewriting,
+                           bool is_conjunct) {
+    bool negated = expr->kind == EXPR_NOT;
+    const Expr *operand = negated ? expr_child(expr, 0) : expr;
+    if (!rewriting->scalar_only && is_pending(operand) && !is_pending_scalar(operand)) {
+        return join_predicate(compiler, rewriting,
+                              expr_map_children(compiler, operand, rewrite_operand, rewriting),
+                              negated, is_conjunct);
+    }
+    expr = expr_map_children(compiler, expr, rewrite_operand, rewriting);
+    return is_pending_scalar(expr) ? join_scalar(compiler, rewriting, expr) : expr;
+}
+
+static const Plan *rewrite_filter(Compiler *compiler, const Plan *filter, bool scalar_only) {
+    ExprList conjuncts = expr_conjuncts(compiler, filter->condition), before = {0}, after = {0};
+    FOR_EACH(conjunct, conjuncts) {
+        bool waits = has_pending_subquery(conjunct) || (after.count > 0 && expr_can_fail(conjunct));
+        LIST_PUSH(compiler, waits ? &after : &before, conjunct);
+    }
+    Rewriting rewriting = {plan_filter(compiler, before, plan_child(filter, 0)), scalar_only};
+    ExprList remaining = {0};
+    FOR_EACH(conjunct, after) {
+        const Expr *rewritten = rewrite(compiler, conjunct, &rewriting, true);
+        if (rewritten != NULL) LIST_PUSH(compiler, &remaining, rewritten);
+    }
+    return plan_filter(compiler, remaining, rewriting.input);
+}
+
+/* In a join's condition, each subquery is joined to the one side that it reads. */
+static const Expr *rewrite_on_its_side(Compiler *compiler, const Expr *expr, void *context) {
+    Rewriting *sides = context;
+    if (!has_work(expr, sides[0].scalar_only)) return expr;
+    for (size_t side = 0; side < 2; side++) {
+        AttributeMap own = attribute_map_of(compiler, sides[side].input->output);
+        if (expr_reads_only(expr, &own)) return rewrite_operand(compiler, expr, &sides[side]);
+    }
+    if (is_pending(expr)) {
+        compiler_unsupported(compiler, expr->position,
+                             "a subquery that reads both sides of an outer, semi or anti join");
+    }
+    return expr_map_children(compiler, expr, rewrite_on_its_side, sides);
+}
+
+static const Plan *rewrite_join(Compiler *compiler, const Plan *join, bool scalar_only) {
+    if (join_is_inner(join->join.type)) {
+        const Plan *product =
+            plan_rejoin(compiler, join, plan_child(join, 0), plan_child(join, 1), NULL);
+        return rewrite_filter(
+            compiler, plan_filter(compiler, EXPR_LIST(compiler, join->join.condition), product),
+            scalar_only);
+    }
+    Rewriting sides[] = {{plan_child(join, 0), scalar_only}, {plan_child(join, 1), scalar_only}};
+    const Expr *condition = rewrite_on_its_side(compiler, join->join.condition, sides);
+    return plan_rejoin(compiler, join, sides[0].input, sides[1].input, condition);
+}
+
+static const Plan *rewrite_node(Compiler *compiler, const Plan *plan, bool scalar_only) {
+    if (plan->children.count == 0) return plan;
+    bool any = false;
+    ExprList expressions = plan_expressions(compiler, plan);
+    FOR_EACH(expr, expressions) any |= has_work(expr, scalar_only);
+    if (!any) return plan;
+    const Plan *rewritten;
+    if (plan->kind == PLAN_FILTER) {
+        rewritten = rewrite_filter(compiler, plan, scalar_only);
+    } else if (plan->kind == PLAN_JOIN) {
+        rewritten = rewrite_join(compiler, plan, scalar_only);
+    } else {
+        Rewriting rewriting = {plan_child(plan, 0), scalar_only};
+        rewritten = plan_map_expressions(compiler, plan, rewrite_operand, &rewriting);
+        rewritten = plan_with_child(compiler, rewritten, 0, rewriting.input);
+    }
+    return plan_project(compiler, plan->output, rewritten);
+}
+
+const Plan *rule_rewrite_scalar_subqueries(Compiler *compiler, const Plan *plan) {
+    return rewrite_node(compiler, plan, true);
+}
+
+const Plan *rule_rewrite_all_subqueries(Compiler *compiler, const Plan *plan) {
+    return rewrite_node(compiler, plan, false);
+}
