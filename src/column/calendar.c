@@ -21,7 +21,7 @@ bool calendar_is_valid(CivilDate date) {
 
 int calendar_weekday(int64_t days) { return (int)floor_modulo(days + 4, 7); }
 
-int64_t calendar_add_months(int32_t days, int32_t months) {
+int64_t calendar_add_months(int32_t days, int64_t months) {
     CivilDate date = calendar_date(days);
     int64_t total = (int64_t)date.year * 12 + date.month - 1 + months;
     date.year = (int32_t)floor_divide(total, 12);

@@ -51,4 +51,4 @@ bool calendar_is_valid(CivilDate date);
 int calendar_month_length(int32_t year, int32_t month);
 int calendar_weekday(int64_t days); /* 0 for Sunday. */
 /* A day that the new month lacks becomes its last. */
-int64_t calendar_add_months(int32_t days, int32_t months);
+int64_t calendar_add_months(int32_t days, int64_t months);

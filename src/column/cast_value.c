@@ -11,16 +11,9 @@ static CastOutcome store_checked(const Cast *cast, Int128 value, Value *out) {
     return type_holds(cast->to, value) ? CAST_DONE : CAST_OVERFLOWS;
 }
 
-/* Java's conversion to int or long: NaN is zero, and the rest saturates. */
-static int64_t saturate(double value, int64_t maximum) {
-    if (isnan(value)) return 0;
-    if (value >= (double)maximum) return maximum;
-    return value <= (double)(-maximum - 1) ? -maximum - 1 : (int64_t)value;
-}
-
 static CastOutcome floating_to_integral(const Cast *cast, double value, Value *out) {
     int64_t maximum = type_maximum(cast->to);
-    out->integer = type_wrap(cast->to, saturate(value, MAX(maximum, INT32_MAX)));
+    out->integer = type_saturate(cast->to, value);
     bool fits = floor(value) <= (double)maximum && ceil(value) >= (double)(-maximum - 1);
     return fits || cast->mode == MODE_LEGACY ? CAST_DONE : CAST_OVERFLOWS;
 }

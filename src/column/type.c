@@ -3,6 +3,7 @@
 #include "column/calendar.h"
 #include "column/scanner.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static const char *const type_names[] = {
@@ -52,6 +53,13 @@ int64_t type_maximum(Type type) {
 int64_t type_wrap(Type type, Int128 value) {
     int unused_bits = __builtin_clzll((uint64_t)type_maximum(type)) - 1;
     return (int64_t)((uint64_t)value << unused_bits) >> unused_bits;
+}
+
+int64_t type_saturate(Type type, double value) {
+    int64_t maximum = MAX(type_maximum(type), INT32_MAX); /* Narrower types go by way of int. */
+    if (isnan(value)) return 0;
+    if (value >= (double)maximum) return type_wrap(type, maximum);
+    return type_wrap(type, value <= (double)(-maximum - 1) ? -maximum - 1 : (int64_t)value);
 }
 
 Type type_as_decimal(Type type) {

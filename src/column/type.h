@@ -70,6 +70,8 @@ static inline bool type_holds(Type type, Int128 value) {
 }
 /* Keeps the low bits of `value` that such a type has room for, as Java's casts do. */
 int64_t type_wrap(Type type, Int128 value);
+/* Java's conversion of a double to such a type: NaN is zero, and the rest saturates. */
+int64_t type_saturate(Type type, double value);
 /* The decimal type that Spark converts an integral type to. A decimal type stays as it is. */
 Type type_as_decimal(Type type);
 

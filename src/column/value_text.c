@@ -95,11 +95,13 @@ Bytes value_text(const TimeZone *zone, Type type, const Value *value,
     return bytes_between(buffer, write_value(buffer, zone, type, value));
 }
 
+Bytes interval_literal_text(Type type, const Value *value, char buffer[VALUE_TEXT_SIZE]) {
+    return bytes_between(buffer, write_interval_literal(buffer, type, value->integer));
+}
+
 Bytes value_cast_text(const TimeZone *zone, ErrorMode mode, Type type, const Value *value,
                       char buffer[VALUE_TEXT_SIZE]) {
-    if (type_is_interval(type)) {
-        return bytes_between(buffer, write_interval_literal(buffer, type, value->integer));
-    }
+    if (type_is_interval(type)) return interval_literal_text(type, value, buffer);
     if (type.id == TYPE_DECIMAL && mode == MODE_LEGACY) {
         Decimal decimal = {value->integer, type.scale};
         return bytes_between(buffer, number_write_decimal_scientific(buffer, decimal));

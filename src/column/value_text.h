@@ -13,3 +13,6 @@ Bytes value_text(const TimeZone *zone, Type type, const Value *value, char buffe
  * in MODE_LEGACY for a tiny decimal, which has an exponent. */
 Bytes value_cast_text(const TimeZone *zone, ErrorMode mode, Type type, const Value *value,
                       char buffer[VALUE_TEXT_SIZE]);
+
+/* INTERVAL '1-2' YEAR TO MONTH */
+Bytes interval_literal_text(Type type, const Value *value, char buffer[VALUE_TEXT_SIZE]);

@@ -8,3 +8,17 @@ bool coercion_common_type(const Settings *settings, Type left, Type right, Type 
 /* Checks a CAST, comparison, AND, OR, NOT, IS [NOT] NULL, IN, CASE or COALESCE whose children are
  * resolved, and returns it with its casts, type and nullability. */
 const Expr *coercion_resolve(Compiler *compiler, const Expr *expr);
+
+/* The same as coercion_common_type, but a string meets only a string. */
+bool coercion_common_type_strictly(const Settings *settings, Type left, Type right, Type *out);
+
+/* Whether a function's argument is cast without being asked to. */
+bool coercion_is_implicit(const Settings *settings, Type from, Type to);
+
+/* Casts every one of `operands`, in place, to their common type. `whole` is what they belong to. */
+typedef bool (*CommonType)(const Settings *settings, Type left, Type right, Type *out);
+Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, CommonType rule);
+
+/* Beside a decimal, an integer literal counts as a decimal of just its own digits. Changes the two
+ * children of an operator in place. */
+void coercion_narrow_literals(Compiler *compiler, Expr *operation);

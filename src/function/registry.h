@@ -18,3 +18,7 @@ const Expr *function_call(Compiler *compiler, const char *name, ExprList argumen
 
 /* Whether Spark has a built-in function of this name, which Hibana may lack. */
 bool function_is_known_to_spark(const char *name);
+
+extern const FunctionFamily aggregate_family, arithmetic_family, bitwise_family, conditional_family,
+    date_arithmetic_family, date_family, hash_family, like_family, math_family, rounding_family,
+    string_family;

@@ -1,0 +1,193 @@
+#include "function/coercion.h"
+
+#include "column/cast.h"
+#include "column/decimal.h"
+#include "function/resolve.h"
+
+/* When 38 digits cannot hold both, those before the point are kept. */
+static Type wider_decimal(Type left, Type right) {
+    int whole_digits = MAX(left.precision - left.scale, right.precision - right.scale);
+    int scale = MIN(MAX(left.scale, right.scale), MAX_PRECISION - whole_digits);
+    return type_decimal(whole_digits + scale, scale);
+}
+
+static Type wider_number(const Settings *settings, Type left, Type right) {
+    Type wider = left.id > right.id ? left : right, other = left.id > right.id ? right : left;
+    if (wider.id == TYPE_DECIMAL) {
+        if (type_is_floating(other)) return type_of(TYPE_DOUBLE);
+        return wider_decimal(wider, type_as_decimal(other));
+    }
+    /* A float would lose an integer's digits. */
+    return wider.id == TYPE_FLOAT && settings->ansi ? type_of(TYPE_DOUBLE) : wider;
+}
+
+bool coercion_common_type_strictly(const Settings *settings, Type left, Type right, Type *out) {
+    if (type_equal(left, right) || right.id == TYPE_NULL) {
+        *out = left;
+    } else if (left.id == TYPE_NULL) {
+        *out = right;
+    } else if (type_is_numeric(left) && type_is_numeric(right)) {
+        *out = wider_number(settings, left, right);
+    } else if (type_is_datetime(left) && type_is_datetime(right)) {
+        bool zoned = left.id == TYPE_TIMESTAMP || right.id == TYPE_TIMESTAMP;
+        *out = type_of(zoned ? TYPE_TIMESTAMP : TYPE_TIMESTAMP_NTZ);
+    } else if (type_is_interval(left) && left.id == right.id) {
+        *out = type_interval(MIN(left.first_unit, right.first_unit),
+                             MAX(left.last_unit, right.last_unit));
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* If just one of the types is a string, gives the other. */
+static bool is_beside_string(Type left, Type right, Type *other) {
+    *other = left.id == TYPE_STRING ? right : left;
+    return (left.id == TYPE_STRING) != (right.id == TYPE_STRING);
+}
+
+bool coercion_common_type(const Settings *settings, Type left, Type right, Type *out) {
+    if (coercion_common_type_strictly(settings, left, right, out)) return true;
+    Type other;
+    if (!is_beside_string(left, right, &other)) return false;
+    if (!settings->ansi) {
+        *out = type_of(TYPE_STRING);
+        return other.id != TYPE_BOOLEAN && other.id != TYPE_BINARY;
+    }
+    *out = type_is_integral(other)  ? type_of(TYPE_BIGINT)
+           : type_is_numeric(other) ? type_of(TYPE_DOUBLE)
+                                    : other;
+    return !type_is_interval(other);
+}
+
+static bool comparison_type(const Settings *settings, Type left, Type right, Type *out) {
+    Type other;
+    if (settings->ansi || !is_beside_string(left, right, &other) || other.id == TYPE_NULL) {
+        return coercion_common_type(settings, left, right, out);
+    }
+    *out = other.id == TYPE_DECIMAL ? type_of(TYPE_DOUBLE) : other;
+    return !type_is_interval(other);
+}
+
+/* With ANSI mode off, true equals 1 and false equals 0. */
+static bool equality_type(const Settings *settings, Type left, Type right, Type *out) {
+    if (!settings->ansi && left.id == TYPE_BOOLEAN && type_is_numeric(right)) left = right;
+    if (!settings->ansi && right.id == TYPE_BOOLEAN && type_is_numeric(left)) right = left;
+    return comparison_type(settings, left, right, out);
+}
+
+bool coercion_is_implicit(const Settings *settings, Type from, Type to) {
+    if (from.id == to.id || from.id == TYPE_NULL || to.id == TYPE_STRING) return true;
+    if (from.id == TYPE_STRING)
+        return settings->ansi || (to.id != TYPE_BOOLEAN && !type_is_interval(to));
+    return (type_is_numeric(from) && type_is_numeric(to)) ||
+           (type_is_datetime(from) && type_is_datetime(to));
+}
+
+Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, CommonType rule) {
+    const Settings *settings = compiler->settings;
+    Type type = type_of(TYPE_NULL);
+    /* With ANSI mode off, a string joins types that would not meet without it, so it goes first. */
+    FOR_EACH(operand, operands) {
+        if (!settings->ansi && operand->type.id == TYPE_STRING) type = operand->type;
+    }
+    FOR_EACH(operand, operands) {
+        Type so_far = type;
+        if (rule(settings, so_far, operand->type, &type)) continue;
+        resolve_fail(compiler, whole, "DATA_DIFF_TYPES",
+                     compiler_format(compiler, "%s and %s have no common type. Add a CAST",
+                                     type_sql_name(compiler, so_far),
+                                     type_sql_name(compiler, operand->type)));
+    }
+    FOR_EACH(operand, operands) operands.items[operand_index] = expr_cast(compiler, operand, type);
+    return type;
+}
+
+void coercion_narrow_literals(Compiler *compiler, Expr *operation) {
+    for (size_t side = 0; side < 2; side++) {
+        const Expr *operand = expr_child(operation, side);
+        if (argument_type(operation, 1 - side).id != TYPE_DECIMAL ||
+            operand->kind != EXPR_LITERAL || operand->literal.is_null ||
+            !type_is_integral(operand->type) || operand->type.id == TYPE_TINYINT) {
+            continue;
+        }
+        Expr *decimal = expr_copy(compiler, operand);
+        decimal->type = type_decimal(decimal_digit_count(operand->literal.integer), 0);
+        operation->children.items[side] = decimal;
+    }
+}
+
+static void resolve_cast(Compiler *compiler, Expr *cast) {
+    if (cast->cast.mode == MODE_ANSI) cast->cast.mode = error_mode_of(compiler->settings);
+    Type from = argument_type(cast, 0);
+    if (cast_is_allowed(from, cast->type, cast->cast.mode)) return;
+    bool needs_legacy =
+        cast->cast.mode == MODE_ANSI && cast_is_allowed(from, cast->type, MODE_LEGACY);
+    resolve_fail(compiler, cast,
+                 needs_legacy ? "CAST_WITH_CONF_SUGGESTION" : "CAST_WITHOUT_SUGGESTION",
+                 compiler_format(compiler, "%s cannot be cast to %s%s",
+                                 type_sql_name(compiler, from), type_sql_name(compiler, cast->type),
+                                 needs_legacy ? " unless spark.sql.ansi.enabled is false" : ""));
+}
+
+static void resolve_comparison(Compiler *compiler, Expr *comparison) {
+    coercion_narrow_literals(compiler, comparison);
+    bool is_equality = comparison_flipped(comparison->comparison) == comparison->comparison;
+    CommonType rule = is_equality ? equality_type : comparison_type;
+    Type type;
+    if (!rule(compiler->settings, argument_type(comparison, 0), argument_type(comparison, 1),
+              &type)) {
+        resolve_fail_operands(compiler, comparison);
+    }
+    FOR_EACH(side, comparison->children)
+        comparison->children.items[side_index] = expr_cast(compiler, side, type);
+}
+
+static void resolve_logic(Compiler *compiler, Expr *expr) {
+    for (size_t index = 0; index < expr->children.count; index++) {
+        resolve_argument(compiler, expr, index, type_of(TYPE_BOOLEAN));
+    }
+}
+
+static bool is_case_condition(const Expr *expr, size_t index) {
+    return index % 2 == 0 && index + 1 < expr->children.count;
+}
+
+static Type resolve_case(Compiler *compiler, Expr *expr) {
+    ExprList results = {0};
+    FOR_EACH(child, expr->children) {
+        if (!is_case_condition(expr, child_index)) {
+            LIST_PUSH(compiler, &results, child);
+        } else if (child->type.id != TYPE_BOOLEAN) {
+            resolve_fail_argument(compiler, expr, child_index, "BOOLEAN");
+        }
+    }
+    Type type = coercion_unify(compiler, expr, results, coercion_common_type);
+    for (size_t index = 0; index < expr->children.count; index++) {
+        if (!is_case_condition(expr, index)) expr->children.items[index] = results.items[index / 2];
+    }
+    return type;
+}
+
+const Expr *coercion_resolve(Compiler *compiler, const Expr *expr) {
+    Expr *result = expr_copy(compiler, expr);
+    result->children = expr_list_of(compiler, expr->children.items, expr->children.count);
+    if (expr->kind != EXPR_CAST) result->type = type_of(TYPE_BOOLEAN);
+    if (expr->kind == EXPR_CAST) {
+        resolve_cast(compiler, result);
+    } else if (expr->kind == EXPR_COMPARE) {
+        resolve_comparison(compiler, result);
+    } else if (expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_NOT) {
+        resolve_logic(compiler, result);
+    } else if (expr->kind == EXPR_IN) {
+        coercion_unify(compiler, expr, result->children, coercion_common_type);
+    } else if (expr->kind == EXPR_CASE) {
+        result->type = resolve_case(compiler, result);
+    } else if (expr->kind == EXPR_COALESCE) {
+        result->type = coercion_unify(compiler, expr, result->children, coercion_common_type);
+    } else {
+        assert(expr->kind == EXPR_IS_NULL || expr->kind == EXPR_IS_NOT_NULL);
+    }
+    expr_derive_nullability(result);
+    return result;
+}

@@ -1,0 +1,48 @@
+#include "function/registry.h"
+
+#include "function/resolve.h"
+
+static const FunctionFamily *const families[] = {
+    &arithmetic_family,      &aggregate_family, &conditional_family, &date_family,
+    &date_arithmetic_family, &string_family,    &like_family,        &math_family,
+    &rounding_family,        &bitwise_family,   &hash_family,
+};
+
+const Function *function_find(const char *name) {
+    for (size_t family = 0; family < COUNT_OF(families); family++) {
+        for (size_t index = 0; index < families[family]->count; index++) {
+            const Function *function = &families[family]->functions[index];
+            if (function->name[0] == name[0] && strcmp(function->name, name) == 0) return function;
+        }
+    }
+    return NULL;
+}
+
+static void check_argument_count(Compiler *compiler, const Function *function, size_t count,
+                                 Position position) {
+    int fewest = function->min_arguments, most = function->max_arguments;
+    if (count >= (size_t)fewest && (most == ANY_ARGUMENT_COUNT || count <= (size_t)most)) return;
+    const char *range = most == fewest               ? ""
+                        : most == ANY_ARGUMENT_COUNT ? " or more"
+                                                     : compiler_format(compiler, " to %d", most);
+    compiler_fail(compiler, "WRONG_NUM_ARGS.WITHOUT_SUGGESTION", position,
+                  "The function `%s` takes %d%s argument%s, but was given %zu.", function->name,
+                  fewest, range, fewest == 1 && most == 1 ? "" : "s", count);
+}
+
+const Expr *function_resolve(Compiler *compiler, const Function *function, ExprList arguments,
+                             Position position) {
+    check_argument_count(compiler, function, arguments.count, position);
+    Expr *call = CLONE(
+        compiler, Expr, .kind = function_is_aggregate(function) ? EXPR_AGGREGATE : EXPR_CALL,
+        .position = position, .children = expr_list_of(compiler, arguments.items, arguments.count),
+        .call = {.function = function, .mode = error_mode_of(compiler->settings)});
+    return function->resolve != NULL ? function->resolve(compiler, call)
+                                     : resolve_declared(compiler, call);
+}
+
+const Expr *function_call(Compiler *compiler, const char *name, ExprList arguments) {
+    const Function *function = function_find(name);
+    assert(function != NULL);
+    return function_resolve(compiler, function, arguments, NO_POSITION);
+}

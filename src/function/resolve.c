@@ -1,0 +1,99 @@
+#include "function/resolve.h"
+
+#include "expr/evaluator.h"
+#include "expr/expr_text.h"
+#include "function/coercion.h"
+#include "function/registry.h"
+
+const Expr *resolve_declared(Compiler *compiler, Expr *call) {
+    const Function *function = call->call.function;
+    TypeId wanted = TYPE_NULL;
+    for (size_t index = 0; index < call->children.count; index++) {
+        if (index < MAX_TYPED_ARGUMENTS && function->arguments[index] != TYPE_NULL)
+            wanted = function->arguments[index];
+        if (wanted != TYPE_NULL) resolve_argument(compiler, call, index, type_of(wanted));
+    }
+    return resolve_result(call, type_of(function->result));
+}
+
+void resolve_argument(Compiler *compiler, Expr *call, size_t index, Type type) {
+    const Expr *argument = expr_child(call, index);
+    if (!coercion_is_implicit(compiler->settings, argument->type, type)) {
+        resolve_fail_argument(compiler, call, index, type_sql_name(compiler, type));
+    }
+    call->children.items[index] = expr_cast(compiler, argument, type);
+}
+
+Type resolve_numeric_argument(Compiler *compiler, Expr *call, size_t index) {
+    Type type = argument_type(call, index);
+    if (type_is_numeric(type)) return type;
+    if (type.id != TYPE_NULL && type.id != TYPE_STRING)
+        resolve_fail_argument(compiler, call, index, "a number");
+    resolve_argument(compiler, call, index, type_of(TYPE_DOUBLE));
+    return type_of(TYPE_DOUBLE);
+}
+
+const Value *resolve_constant_argument(Compiler *compiler, Expr *call, size_t index) {
+    const Expr *argument = expr_child(call, index);
+    if (!expr_is_foldable(argument)) {
+        resolve_fail(compiler, call, "NON_FOLDABLE_INPUT",
+                     compiler_format(compiler, "argument %zu must be a constant", index + 1));
+    }
+    Value value;
+    compiler_check(compiler, expr_fold(compiler, argument, &value));
+    Expr *literal = expr_literal(compiler, argument->type, value);
+    literal->label = resolve_text(compiler, argument);
+    call->children.items[index] = literal;
+    return &literal->literal;
+}
+
+Expr *resolve_result(Expr *call, Type type) {
+    call->type = type;
+    call->nullable |=
+        (call->call.function->flags & FUNCTION_CAN_FAIL) != 0 && call->call.mode != MODE_ANSI;
+    FOR_EACH(argument, call->children) call->nullable |= argument->nullable;
+    return call;
+}
+
+const Expr *resolve_as(Compiler *compiler, const Expr *call, const char *name, ExprList arguments) {
+    const Expr *result = function_resolve(compiler, function_find(name), arguments, call->position);
+    return call->label == NULL ? result : resolve_labelled(compiler, result, call->label);
+}
+
+void resolve_as_total(Compiler *compiler, Expr *call) {
+    const Function *function = call->call.function;
+    if ((function->flags & FUNCTION_CAN_FAIL) == 0) return;
+    call->call.function = function_find(compiler_format(compiler, TOTAL("%s"), function->name));
+    assert(call->call.function != NULL);
+}
+
+const char *resolve_text(Compiler *compiler, const Expr *expr) {
+    return expr_text(compiler, expr, STYLE_COLUMN_NAME);
+}
+
+const Expr *resolve_labelled(Compiler *compiler, const Expr *expr, const char *label) {
+    Expr *copy = expr_copy(compiler, expr);
+    copy->label = label;
+    return copy;
+}
+
+void resolve_fail(Compiler *compiler, const Expr *expr, const char *subclass, const char *problem) {
+    compiler_fail(compiler, compiler_format(compiler, "DATATYPE_MISMATCH.%s", subclass),
+                  expr->position, "Cannot resolve \"%.300s\": %s.", resolve_text(compiler, expr),
+                  problem);
+}
+
+void resolve_fail_argument(Compiler *compiler, const Expr *expr, size_t index, const char *wanted) {
+    resolve_fail(compiler, expr, "UNEXPECTED_INPUT_TYPE",
+                 compiler_format(compiler, "argument %zu must be %s, but is %s. Add a CAST",
+                                 index + 1, wanted,
+                                 type_sql_name(compiler, argument_type(expr, index))));
+}
+
+void resolve_fail_operands(Compiler *compiler, const Expr *expr) {
+    Type left = argument_type(expr, 0), right = argument_type(expr, 1);
+    resolve_fail(compiler, expr,
+                 left.id == right.id ? "BINARY_OP_WRONG_TYPE" : "BINARY_OP_DIFF_TYPES",
+                 compiler_format(compiler, "the operator does not take %s and %s. Add a CAST",
+                                 type_sql_name(compiler, left), type_sql_name(compiler, right)));
+}

@@ -1,0 +1,43 @@
+/* function/resolve.h: the steps that functions' `resolve` callbacks are made of. A call that is
+ * being resolved owns its list of children, and these change it in place. */
+#pragma once
+#include "expr/expr.h"
+
+/* For the rows of a family's table. */
+#define ARGUMENT_COUNT(fewest, most) .min_arguments = (fewest), .max_arguments = (most)
+#define SIGNATURE(result_type, ...)                                                                \
+    .result = (result_type), .arguments = {__VA_ARGS__},                                           \
+    .min_arguments = COUNT_OF(((TypeId[]){__VA_ARGS__})),                                          \
+    .max_arguments = COUNT_OF(((TypeId[]){__VA_ARGS__}))
+
+static inline Type argument_type(const Expr *call, size_t index) {
+    return expr_child(call, index)->type;
+}
+
+/* Casts the arguments to the types that the function declares, and gives the call its result. */
+const Expr *resolve_declared(Compiler *compiler, Expr *call);
+/* Casts one argument, or fails if Spark would not do so implicitly. */
+void resolve_argument(Compiler *compiler, Expr *call, size_t index, Type type);
+/* Requires a number, and takes a string or an untyped null for a double. Returns its type. */
+Type resolve_numeric_argument(Compiler *compiler, Expr *call, size_t index);
+/* Requires a foldable argument, and replaces it with its value. */
+const Value *resolve_constant_argument(Compiler *compiler, Expr *call, size_t index);
+/* Sets the type. The call becomes nullable if an argument is, or if a failure would yield null. */
+Expr *resolve_result(Expr *call, Type type);
+
+/* Resolves the call again, as one of another function. It keeps its label. */
+const Expr *resolve_as(Compiler *compiler, const Expr *call, const char *name, ExprList arguments);
+/* Swaps the function for its twin named TOTAL(name), which lacks FUNCTION_CAN_FAIL. */
+void resolve_as_total(Compiler *compiler, Expr *call);
+#define TOTAL(name) "total " name
+
+const char *resolve_text(Compiler *compiler, const Expr *expr); /* As in a column's name. */
+const Expr *resolve_labelled(Compiler *compiler, const Expr *expr, const char *label);
+
+/* Fails with DATATYPE_MISMATCH.<subclass>, naming `expr` before the `problem`. */
+_Noreturn void resolve_fail(Compiler *compiler, const Expr *expr, const char *subclass,
+                            const char *problem);
+_Noreturn void resolve_fail_argument(Compiler *compiler, const Expr *expr, size_t index,
+                                     const char *wanted);
+/* For an operator whose two operands do not go together, or are both of the wrong kind. */
+_Noreturn void resolve_fail_operands(Compiler *compiler, const Expr *expr);
