@@ -113,7 +113,6 @@ Int128 decimal_drop_digits(Int128 unscaled, int digits, Rounding rounding) {
     switch (rounding) {
     case ROUND_HALF_UP: kept += below >= above; break;
     case ROUND_HALF_EVEN: kept += below > above || (below == above && kept % 2 == 1); break;
-    case ROUND_DOWN: break;
     case ROUND_FLOOR: kept += below != 0 && unscaled < 0; break;
     case ROUND_CEILING: kept += below != 0 && unscaled > 0; break;
     }

@@ -10,7 +10,7 @@ typedef struct { /* unscaled / 10^scale. */
     int scale;
 } Decimal;
 
-typedef enum { ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN, ROUND_FLOOR, ROUND_CEILING } Rounding;
+typedef enum { ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING } Rounding;
 
 extern const Int128 powers_of_ten[MAX_PRECISION + 1];
 
