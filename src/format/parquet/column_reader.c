@@ -147,8 +147,16 @@ Status column_reader_seek(ColumnReader *reader, int64_t row, Error *error) {
 }
 
 static ALWAYS_INLINE uint32_t largest_code_body(const uint32_t *codes, size_t count) {
-    uint32_t largest = 0;
-    for (size_t row = 0; row < count; row++) largest = MAX(largest, codes[row]);
+    uint32_t largest = 0, others[3] = {0}; /* Four maxima do not wait for each other. */
+    size_t quarter = count / 32 * 8;
+    for (size_t row = 0; row < quarter; row++) {
+        largest = MAX(largest, codes[row]);
+        others[0] = MAX(others[0], codes[row + quarter]);
+        others[1] = MAX(others[1], codes[row + 2 * quarter]);
+        others[2] = MAX(others[2], codes[row + 3 * quarter]);
+    }
+    for (size_t part = 0; part < 3; part++) largest = MAX(largest, others[part]);
+    for (size_t row = 4 * quarter; row < count; row++) largest = MAX(largest, codes[row]);
     return largest;
 }
 SIMD_KERNEL(uint32_t, largest_code, (const uint32_t *codes, size_t count), (codes, count))
@@ -159,7 +167,8 @@ static Status read_runs(ColumnReader *reader, const Selection *selection, uint32
     if (!rle_read(simd, &reader->runs, selection, out)) {
         return fail_damaged(reader, "a page has too few values", error);
     }
-    if (largest_code(simd, out, selection->count) >= limit) {
+    if (low_bits(reader->runs.width) >= limit &&
+        largest_code(simd, out, selection->count) >= limit) {
         return fail_damaged(reader, "a code is out of range", error);
     }
     return STATUS_OK;

@@ -4,7 +4,7 @@
 #include "format/parquet/bit_packing.h"
 
 /* Below one value in this many, picking values out costs less than unpacking them all. */
-enum { SPARSE_RATIO = 5 };
+enum { SPARSE_RATIO = 10 };
 
 static ALWAYS_INLINE bool start_run(RleDecoder *decoder) {
     const uint8_t *next = decoder->next;
@@ -32,6 +32,7 @@ static ALWAYS_INLINE bool start_run(RleDecoder *decoder) {
         decoder->left = header >> 1;
         decoder->packed = NULL;
         decoder->value = (uint32_t)bits_extract(next, 0, size * 8);
+        if (UNLIKELY(decoder->value > low_bits(decoder->width))) return false;
     }
     decoder->next = next + size;
     return true;
@@ -58,7 +59,9 @@ static ALWAYS_INLINE bool read_all(SimdLevel simd, RleDecoder *decoder, size_t c
         size_t taken = MIN(count, decoder->left);
         if (decoder->packed == NULL) {
             Eight repeated = (Eight){0} + decoder->value;
-            for (size_t index = 0; index < taken; index += 8) *(Eight *)(out + index) = repeated;
+            for (size_t index = 0; index < taken; index += 16) {
+                *(Eight *)(out + index) = *(Eight *)(out + index + 8) = repeated;
+            }
         } else if (simd == SIMD_AVX2) {
             bits_unpack_avx2(decoder->packed, decoder->bit, decoder->width, taken, out);
         } else {
@@ -89,10 +92,38 @@ static ALWAYS_INLINE bool read_sparse(RleDecoder *decoder, const Selection *sele
     return skip(decoder, selection->span - start);
 }
 
+static ALWAYS_INLINE void gather(const uint32_t *all, const Row *rows, size_t count,
+                                 uint32_t *out) {
+    for (size_t index = 0; index < count; index++) out[index] = all[rows[index]];
+}
+
+#if HAS_AVX2_KERNELS
+/* Where most rows are selected, eight of them nearly always lie within two registers. */
+static TARGET_AVX2 void gather_most_avx2(const uint32_t *all, const Row *rows, size_t count,
+                                         uint32_t *out) {
+    for (; count >= 8; count -= 8, rows += 8, out += 8) {
+        if (UNLIKELY(rows[7] - rows[0] >= 16)) {
+            gather(all, rows, 8, out);
+            continue;
+        }
+        __m128i chosen = _mm_loadu_si128((const void *)rows);
+        __m256i lanes = _mm256_cvtepu16_epi32(_mm_sub_epi16(chosen, _mm_broadcastw_epi16(chosen)));
+        const float *near = (const float *)(all + rows[0]);
+        __m256 picked = _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(near), lanes),
+                                         _mm256_permutevar8x32_ps(_mm256_loadu_ps(near + 8), lanes),
+                                         _mm256_castsi256_ps(_mm256_slli_epi32(lanes, 28)));
+        _mm256_storeu_ps((float *)out, picked);
+    }
+    gather(all, rows, count, out);
+}
+#else
+#define gather_most_avx2 gather
+#endif
+
 static ALWAYS_INLINE bool read_selected(SimdLevel simd, RleDecoder *shared,
                                         const Selection *selection, uint32_t *out) {
     RleDecoder decoder = *shared; /* A copy stays in registers. */
-    uint32_t all[BATCH_ROWS + 8];
+    uint32_t all[BATCH_ROWS + UNPACK_OVERRUN];
     const Row *rows = selection->rows;
     size_t count = selection->count;
     if (!skip(&decoder, selection->skipped)) return false;
@@ -100,8 +131,11 @@ static ALWAYS_INLINE bool read_selected(SimdLevel simd, RleDecoder *shared,
         if (!read_sparse(&decoder, selection, out)) return false;
     } else {
         if (!read_all(simd, &decoder, selection->span, rows != NULL ? all : out)) return false;
-        for (size_t index = 0; rows != NULL && index < count; index++)
-            out[index] = all[rows[index]];
+        if (rows != NULL && simd == SIMD_AVX2 && count * 3 > selection->span * 2) {
+            gather_most_avx2(all, rows, count, out);
+        } else if (rows != NULL) {
+            gather(all, rows, count, out);
+        }
     }
     *shared = decoder;
     return true;
@@ -128,7 +162,7 @@ bool rle_read_bitmap(RleDecoder *shared, size_t count, uint64_t out[VALIDITY_WOR
     memset(out, 0, VALIDITY_WORDS * sizeof *out);
     for (size_t done = 0; done < count;) {
         while (decoder.left == 0) {
-            if (!start_run(&decoder) || decoder.value > 1) return false;
+            if (!start_run(&decoder)) return false;
         }
         size_t taken = MIN(MIN(count - done, decoder.left), MIN((size_t)STEP, 64 - done % 64));
         uint64_t bits = decoder.packed != NULL ? bits_extract(decoder.packed, decoder.bit, taken)

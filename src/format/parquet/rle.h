@@ -1,5 +1,5 @@
 /* format/parquet/rle.h: the hybrid of repeated and bit-packed runs, which holds dictionary codes,
- * definition levels and booleans. The input is followed by 32 readable bytes. Each function that
+ * definition levels and booleans. The input is followed by 64 readable bytes. Each function that
  * returns a bool returns false if the input is malformed or ends early. */
 #pragma once
 #include "base/simd.h"
@@ -14,7 +14,7 @@ typedef struct { /* Starts with only the first three set. */
     uint32_t value;
 } RleDecoder;
 
-/* Writes up to seven numbers past the selected ones. */
+/* `out` has 64 spare bytes. Every number that it gets fits the width. */
 MUST_USE bool rle_read(SimdLevel simd, RleDecoder *decoder, const Selection *selection,
                        uint32_t *out);
 
