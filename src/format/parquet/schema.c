@@ -38,25 +38,25 @@ typedef struct {
 
 /* What each ConvertedType, the older kind of annotation, stands for. */
 static const Annotation converted_types[] = {
-    [0] = {LOGICAL_STRING},
-    [4] = {LOGICAL_ENUM},
-    [5] = {LOGICAL_DECIMAL},
-    [6] = {LOGICAL_DATE},
-    [7] = {LOGICAL_TIME},
-    [8] = {LOGICAL_TIME},
-    [9] = {LOGICAL_TIMESTAMP, .unit = TIME_MILLISECONDS, .is_utc = true},
-    [10] = {LOGICAL_TIMESTAMP, .unit = TIME_MICROSECONDS, .is_utc = true},
-    [11] = {LOGICAL_INTEGER, .bits = 8},
-    [12] = {LOGICAL_INTEGER, .bits = 16},
-    [13] = {LOGICAL_INTEGER, .bits = 32},
-    [14] = {LOGICAL_INTEGER, .bits = 64},
-    [15] = {LOGICAL_INTEGER, .bits = 8, .is_signed = true},
-    [16] = {LOGICAL_INTEGER, .bits = 16, .is_signed = true},
-    [17] = {LOGICAL_INTEGER, .bits = 32, .is_signed = true},
-    [18] = {LOGICAL_INTEGER, .bits = 64, .is_signed = true},
-    [19] = {LOGICAL_JSON},
-    [20] = {LOGICAL_BSON},
-    [21] = {LOGICAL_INTERVAL},
+    [0] = {.kind = LOGICAL_STRING},
+    [4] = {.kind = LOGICAL_ENUM},
+    [5] = {.kind = LOGICAL_DECIMAL},
+    [6] = {.kind = LOGICAL_DATE},
+    [7] = {.kind = LOGICAL_TIME},
+    [8] = {.kind = LOGICAL_TIME},
+    [9] = {.kind = LOGICAL_TIMESTAMP, .unit = TIME_MILLISECONDS, .is_utc = true},
+    [10] = {.kind = LOGICAL_TIMESTAMP, .unit = TIME_MICROSECONDS, .is_utc = true},
+    [11] = {.kind = LOGICAL_INTEGER, .bits = 8},
+    [12] = {.kind = LOGICAL_INTEGER, .bits = 16},
+    [13] = {.kind = LOGICAL_INTEGER, .bits = 32},
+    [14] = {.kind = LOGICAL_INTEGER, .bits = 64},
+    [15] = {.kind = LOGICAL_INTEGER, .bits = 8, .is_signed = true},
+    [16] = {.kind = LOGICAL_INTEGER, .bits = 16, .is_signed = true},
+    [17] = {.kind = LOGICAL_INTEGER, .bits = 32, .is_signed = true},
+    [18] = {.kind = LOGICAL_INTEGER, .bits = 64, .is_signed = true},
+    [19] = {.kind = LOGICAL_JSON},
+    [20] = {.kind = LOGICAL_BSON},
+    [21] = {.kind = LOGICAL_INTERVAL},
 };
 
 static void read_logical_parameters(Cursor *cursor, Element *element) {
@@ -264,9 +264,9 @@ static void apply_spark_type(ParquetField *field, Bytes name) {
         uint8_t last = skip_prefix(&name, " to ") ? read_interval_unit(&name) : first;
         if (field->is_unsigned || last < first) return;
         if (type->id == TYPE_INT && last <= UNIT_MONTH) {
-            *type = (Type){TYPE_YEAR_MONTH_INTERVAL, .first_unit = first, .last_unit = last};
+            *type = (Type){.id = TYPE_YEAR_MONTH_INTERVAL, .first_unit = first, .last_unit = last};
         } else if (type->id == TYPE_BIGINT && first >= UNIT_DAY) {
-            *type = (Type){TYPE_DAY_TIME_INTERVAL, .first_unit = first, .last_unit = last};
+            *type = (Type){.id = TYPE_DAY_TIME_INTERVAL, .first_unit = first, .last_unit = last};
         }
     } else if (type->id == TYPE_BINARY && skip_prefix(&name, "string\"")) {
         *type = type_of(TYPE_STRING); /* Spark 1 did not annotate its strings. */
