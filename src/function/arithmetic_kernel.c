@@ -126,8 +126,8 @@ SIMD_KERNEL(bool, doubles,
              double *out),
             (operation, left, right, count, out))
 
-static ALWAYS_INLINE bool short_rows(Operation operation, const int32_t *left, const int32_t *right,
-                                     size_t count, int64_t maximum, int32_t *restrict out) {
+static ALWAYS_INLINE bool int_rows(Operation operation, const int32_t *left, const int32_t *right,
+                                   size_t count, int64_t maximum, int32_t *restrict out) {
     uint64_t bits = 0;
     for (size_t row = 0; row < count; row++) {
         int64_t first = left[row], second = right[row];
@@ -140,16 +140,15 @@ static ALWAYS_INLINE bool short_rows(Operation operation, const int32_t *left, c
     return bits <= 2 * (uint64_t)maximum + 1;
 }
 
-static ALWAYS_INLINE bool shorts_body(Operation operation, const int32_t *left,
-                                      const int32_t *right, size_t count, int64_t maximum,
-                                      int32_t *out) {
+static ALWAYS_INLINE bool ints_body(Operation operation, const int32_t *left, const int32_t *right,
+                                    size_t count, int64_t maximum, int32_t *out) {
     if (operation == OPERATION_ADD)
-        return short_rows(OPERATION_ADD, left, right, count, maximum, out);
+        return int_rows(OPERATION_ADD, left, right, count, maximum, out);
     if (operation == OPERATION_SUBTRACT)
-        return short_rows(OPERATION_SUBTRACT, left, right, count, maximum, out);
-    return short_rows(OPERATION_MULTIPLY, left, right, count, maximum, out);
+        return int_rows(OPERATION_SUBTRACT, left, right, count, maximum, out);
+    return int_rows(OPERATION_MULTIPLY, left, right, count, maximum, out);
 }
-SIMD_KERNEL(bool, shorts,
+SIMD_KERNEL(bool, ints,
             (Operation operation, const int32_t *left, const int32_t *right, size_t count,
              int64_t maximum, int32_t *out),
             (operation, left, right, count, maximum, out))
@@ -210,40 +209,54 @@ static bool add_longs(const Call *call, const Vector *left, const Vector *right,
                             out->storage.values);
 }
 
+static bool run_doubles(const Call *call, const Vector *left, const Vector *right, Vector *out) {
+    double *values = out->storage.values;
+    Operation operation = (Operation)call_variant(call);
+    if (!doubles(call->environment->simd, operation, left->values, right->values, call->count,
+                 values))
+        return false;
+    if (out->type.id != TYPE_FLOAT) return true;
+    for (size_t row = 0; row < call->count; row++) values[row] = (float)values[row];
+    return true;
+}
+
+static bool run_ints(const Call *call, const Vector *left, const Vector *right, Vector *out) {
+    Operation operation = (Operation)call_variant(call);
+    void *values = out->storage.values;
+    if (call->expr->children.count == 1)
+        return unary_rows(WIDTH_32, operation, left, call->count, values);
+    if (operation_divides(operation))
+        return divide_rows(WIDTH_32, operation, left->values, right->values, call->count, values);
+    return ints(call->environment->simd, operation, left->values, right->values, call->count,
+                type_maximum(out->type), values);
+}
+
 /* A decimal that fits 64 bits needs no check of its precision: either that was not capped, and so
  * holds every result, or it is 38. */
-static bool run_plain_loop(const Call *call, Vector *out) {
+static bool run_longs(const Call *call, Vector left, Vector right, Vector *out) {
     Operation operation = (Operation)call_variant(call);
-    size_t count = call->count, operands = call->expr->children.count;
-    Vector *left = call->arguments[0], *right = call->arguments[operands - 1];
-    void *values = out->storage.values;
-    SimdLevel simd = call->environment->simd;
-    if (out->width == WIDTH_DOUBLE) {
-        if (!doubles(simd, operation, left->values, right->values, count, values)) return false;
-        double *reals = values;
-        for (size_t row = 0; out->type.id == TYPE_FLOAT && row < count; row++)
-            reals[row] = (float)reals[row];
-        return true;
-    }
-    if (operation_divides(operation) && left->type.id == TYPE_DECIMAL) return false;
-    if (out->width == WIDTH_32) {
-        if (operands == 1) return unary_rows(WIDTH_32, operation, left, count, values);
-        if (operation_divides(operation))
-            return divide_rows(WIDTH_32, operation, left->values, right->values, count, values);
-        return shorts(simd, operation, left->values, right->values, count, type_maximum(out->type),
-                      values);
-    }
-    vector_narrow(left, count);
-    vector_narrow(right, count);
-    if (left->width != WIDTH_64 || right->width != WIDTH_64) return false;
+    if (operation_divides(operation) && left.type.id == TYPE_DECIMAL) return false;
+    int64_t narrowed[2][BATCH_ROWS]; /* Another reader may count on an argument staying wide. */
+    left.storage.values = narrowed[0];
+    right.storage.values = narrowed[1];
+    vector_narrow(&left, call->count);
+    vector_narrow(&right, call->count);
+    if (left.width != WIDTH_64 || right.width != WIDTH_64) return false;
     out->width = WIDTH_64;
-    if (operands == 1) return unary_rows(WIDTH_64, operation, left, count, values);
+    void *values = out->storage.values;
+    if (call->expr->children.count == 1)
+        return unary_rows(WIDTH_64, operation, &left, call->count, values);
     if (operation_divides(operation))
-        return divide_rows(WIDTH_64, operation, left->values, right->values, count, values);
-    return operation == OPERATION_MULTIPLY ? multiply_longs(call, left, right, out)
-                                           : add_longs(call, left, right, out);
+        return divide_rows(WIDTH_64, operation, left.values, right.values, call->count, values);
+    return operation == OPERATION_MULTIPLY ? multiply_longs(call, &left, &right, out)
+                                           : add_longs(call, &left, &right, out);
 }
 
 Status arithmetic_kernel(const Call *call, Vector *out) {
-    return run_plain_loop(call, out) ? STATUS_OK : kernel_by_rows(call, out);
+    const Vector *left = call->arguments[0],
+                 *right = call->arguments[call->expr->children.count - 1];
+    bool done = out->width == WIDTH_DOUBLE ? run_doubles(call, left, right, out)
+                : out->width == WIDTH_32   ? run_ints(call, left, right, out)
+                                           : run_longs(call, *left, *right, out);
+    return done ? STATUS_OK : kernel_by_rows(call, out);
 }

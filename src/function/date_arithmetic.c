@@ -1,5 +1,7 @@
 /* function/date_arithmetic.c: moving dates and timestamps, and the distances between them. */
 #include "column/calendar.h"
+#include "column/number_text.h"
+#include "column/scanner.h"
 #include "function/arithmetic.h"
 #include "function/kernel.h"
 #include "function/registry.h"
@@ -61,8 +63,20 @@ static Status distance_row(const Call *call, const Value *arguments, Value *resu
                          result);
 }
 
+/* With ANSI mode off, a string must be a constant that ANSI mode would read. */
+static void check_legacy_days(Compiler *compiler, Expr *call) {
+    if (!expr_is_foldable(expr_child(call, 1))) resolve_fail_argument(compiler, call, 1, "INT");
+    const Value *text = resolve_constant_argument(compiler, call, 1);
+    int64_t days;
+    if (text->is_null) return;
+    if (number_parse_integer(scan_trim(text->bytes), false, &days) && days == (int32_t)days) return;
+    compiler_fail(compiler, "SECOND_FUNCTION_ARGUMENT_NOT_INTEGER", call->position,
+                  "The second argument of `%s` must be an integer.", call->call.function->name);
+}
+
 static const Expr *resolve_days(Compiler *compiler, Expr *call) {
     Type type = argument_type(call, 1);
+    if (type.id == TYPE_STRING && !compiler->settings->ansi) check_legacy_days(compiler, call);
     if (type_is_numeric(type) && type.id > TYPE_INT)
         resolve_fail_argument(compiler, call, 1, "INT, SMALLINT or TINYINT");
     return resolve_declared(compiler, call);
@@ -95,9 +109,13 @@ static const Expr *resolve_distance(Compiler *compiler, Expr *call) {
     bool zoned = left.id == TYPE_TIMESTAMP || right.id == TYPE_TIMESTAMP;
     bool timed = type_is_timestamp(left) || type_is_timestamp(right);
     Type type = type_of(zoned ? TYPE_TIMESTAMP : timed ? TYPE_TIMESTAMP_NTZ : TYPE_DATE);
-    if (!compiler->settings->ansi && right.id == TYPE_STRING)
-        resolve_fail_argument(compiler, call, 1, type_sql_name(compiler, type));
-    for (size_t side = 0; side < 2; side++) resolve_argument(compiler, call, side, type);
+    for (size_t side = 0; side < 2; side++) {
+        /* With ANSI mode off, Spark takes a string for a double, except before a date. */
+        bool is_double = !compiler->settings->ansi && argument_type(call, side).id == TYPE_STRING &&
+                         (timed || side == 1);
+        if (is_double) resolve_fail_argument(compiler, call, side, type_sql_name(compiler, type));
+        resolve_argument(compiler, call, side, type);
+    }
     return resolve_result(call, type_interval(UNIT_DAY, timed ? UNIT_SECOND : UNIT_DAY));
 }
 

@@ -57,45 +57,83 @@ static ALWAYS_INLINE bool matches(Search search, const Pattern *pattern, const c
     return at != NULL;
 }
 
-static ALWAYS_INLINE void match_rows(Search search, Pattern pattern, const StringView *strings,
-                                     size_t count, uint8_t *restrict out) {
-    char padded[INLINE_STRING_SIZE + 32] =
-        ""; /* A search may read as far as behind a long string. */
-    for (size_t row = 0; row < count; row++) {
-        const StringView *string = &strings[row];
-        out[row] = false;
-        if (((uint32_t)(string->head >> 32) & pattern.head_mask) != pattern.head) continue;
+static ALWAYS_INLINE void match_candidates(Search search, Pattern pattern,
+                                           const StringView *strings, const Row *candidates,
+                                           size_t count, uint8_t *restrict out) {
+    char padded[INLINE_STRING_SIZE + 32] = ""; /* Has room behind it, as a long string has. */
+    for (size_t index = 0; index < count; index++) {
+        const StringView *string = &strings[candidates[index]];
         const char *text = string->size > INLINE_STRING_SIZE
                                ? string->data
                                : memcpy(padded, string->inlined, INLINE_STRING_SIZE);
-        out[row] = matches(search, &pattern, text, string->size);
+        out[candidates[index]] = matches(search, &pattern, text, string->size);
     }
 }
 
 #if HAS_AVX2_KERNELS
-/* Tests the piece's first and last byte at 32 places at once, and the rest only where both match.
- */
+typedef struct { /* A piece's first, middle and last byte, each in every lane. */
+    __m256i first, middle, last;
+    size_t size;
+} Probe;
+
+static ALWAYS_INLINE TARGET_AVX2 Probe probe_of(Bytes piece) {
+    return (Probe){_mm256_set1_epi8(piece.data[0]), _mm256_set1_epi8(piece.data[piece.size / 2]),
+                   _mm256_set1_epi8(piece.data[piece.size - 1]), piece.size};
+}
+
+static ALWAYS_INLINE TARGET_AVX2 __m256i lanes_equal(__m256i bytes, const char *at) {
+    return _mm256_cmpeq_epi8(bytes, _mm256_loadu_si256((const __m256i *)at));
+}
+
+/* At which of the 32 places from `at` the piece may begin. */
+static ALWAYS_INLINE TARGET_AVX2 __m256i probe_places(Probe probe, const char *at) {
+    return lanes_equal(probe.first, at) & lanes_equal(probe.middle, at + probe.size / 2) &
+           lanes_equal(probe.last, at + probe.size - 1);
+}
+
+static ALWAYS_INLINE TARGET_AVX2 uint32_t first_lanes(__m256i lanes, ptrdiff_t count) {
+    return _bzhi_u32((uint32_t)_mm256_movemask_epi8(lanes), (unsigned)MIN(count, 32));
+}
+
 static ALWAYS_INLINE TARGET_AVX2 const char *search_avx2(const char *at, const char *end,
                                                          Bytes piece) {
-    __m256i first = _mm256_set1_epi8(piece.data[0]),
-            last = _mm256_set1_epi8(piece.data[piece.size - 1]);
+    Probe probe = probe_of(piece);
     for (ptrdiff_t places = end - at - (ptrdiff_t)piece.size + 1; places > 0;
          places -= 32, at += 32) {
-        __m256i firsts = _mm256_cmpeq_epi8(first, _mm256_loadu_si256((const __m256i *)at));
-        __m256i lasts =
-            _mm256_cmpeq_epi8(last, _mm256_loadu_si256((const __m256i *)(at + piece.size - 1)));
-        uint32_t hits = (uint32_t)_mm256_movemask_epi8(_mm256_and_si256(firsts, lasts));
-        for (hits = _bzhi_u32(hits, (unsigned)MIN(places, 32)); hits != 0; hits &= hits - 1) {
-            const char *candidate = at + __builtin_ctz(hits);
-            if (starts_with(candidate, piece)) return candidate + piece.size;
+        for (uint32_t hits = first_lanes(probe_places(probe, at), places); hits != 0;
+             hits &= hits - 1) {
+            const char *place = at + __builtin_ctz(hits);
+            if (starts_with(place, piece)) return place + piece.size;
         }
     }
     return NULL;
 }
 
-static TARGET_AVX2 void match_rows_avx2(const Pattern *pattern, const StringView *strings,
-                                        size_t count, uint8_t *out) {
-    match_rows(search_avx2, *pattern, strings, count, out);
+/* Always probes the first, the middle and the last 32 places, though they may overlap: a loop that
+ * followed each string's size would be mispredicted, which costs more than all three. */
+static ALWAYS_INLINE TARGET_AVX2 bool may_contain(const StringView *string, Probe probe) {
+    if (string->size < probe.size) return false;
+    ptrdiff_t places = (ptrdiff_t)(string->size - probe.size) + 1;
+    if (string->size <= INLINE_STRING_SIZE || places > 3 * 32) return true;
+    ptrdiff_t last = MAX(places - 32, 0);
+    __m256i hits = probe_places(probe, string->data) |
+                   probe_places(probe, string->data + last / 2) |
+                   probe_places(probe, string->data + last);
+    return first_lanes(hits, places) != 0;
+}
+
+static TARGET_AVX2 void match_candidates_avx2(const Pattern *pattern, const StringView *strings,
+                                              Row *candidates, size_t count, uint8_t *out) {
+    for (size_t piece = 0; piece < pattern->middles.count; piece++) {
+        Probe probe = probe_of(pattern->middles.items[piece]);
+        size_t kept = 0;
+        for (size_t index = 0; index < count; index++) {
+            Row row = candidates[kept] = candidates[index];
+            kept += may_contain(&strings[row], probe);
+        }
+        count = kept;
+    }
+    match_candidates(search_avx2, *pattern, strings, candidates, count, out);
 }
 #endif
 
@@ -103,13 +141,20 @@ static Status match_kernel(const Call *call, Vector *out) {
     const Pattern *pattern = call->state;
     if (pattern == NULL) return kernel_by_rows(call, out);
     const StringView *strings = call->arguments[0]->values;
+    Row candidates[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t row = 0; row < call->count; row++) {
+        candidates[count] = (Row)row;
+        count += ((uint32_t)(strings[row].head >> 32) & pattern->head_mask) == pattern->head;
+    }
+    uint8_t *flags = memset(out->storage.values, 0, call->count);
 #if HAS_AVX2_KERNELS
     if (call->environment->simd == SIMD_AVX2) {
-        match_rows_avx2(pattern, strings, call->count, out->storage.values);
+        match_candidates_avx2(pattern, strings, candidates, count, flags);
         return STATUS_OK;
     }
 #endif
-    match_rows(search_portable, *pattern, strings, call->count, out->storage.values);
+    match_candidates(search_portable, *pattern, strings, candidates, count, flags);
     return STATUS_OK;
 }
 

@@ -26,7 +26,9 @@ static struct ArrowArray export_column(Type type, Value value, bool as_text,
     vector_set_null(vector, 1);
     vector_narrow(vector, 3);
     struct ArrowArray parent;
-    assert_int_equal(arrow_export_batch(&format, &(Batch){3, &vector}, &parent, &error), STATUS_OK);
+    assert_int_equal(
+        arrow_export_batch(&format, &(Batch){.count = 3, .columns = &vector}, &parent, &error),
+        STATUS_OK);
     struct ArrowArray child = *parent.children[0];
     parent.children[0]->release = NULL;
     parent.release(&parent);
