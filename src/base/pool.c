@@ -8,7 +8,7 @@
 enum {
     SMALLEST_BUFFER = 4 << 10,
     HUGE_PAGE = 2 << 20,
-    IDLE_BEFORE_GROWING = 48 << 20, /* Idle bytes that may stay while more pages are mapped. */
+    SPARE_IDLE_BYTES = 32 << 20,
 };
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -78,6 +78,7 @@ size_t memory_of_machine(void) {
 static void account(Pool *pool, size_t size, bool taken) {
     size_t change = taken ? size : -size;
     pool->memory->used += change;
+    pool->memory->peak = MAX(pool->memory->peak, pool->memory->used);
     pool->used += change;
     pool->peak = MAX(pool->peak, pool->used);
 }
@@ -99,7 +100,9 @@ Status pool_acquire(Pool *pool, size_t size, Buffer *out, Error *error) {
     account(pool, rounded, true);
     void *data = take_idle(memory, size_class);
     if (data == NULL) {
-        trim_idle(memory, MIN((size_t)IDLE_BEFORE_GROWING, memory->limit - memory->used));
+        /* Idle buffers of other sizes must not push the process far past what a query has needed.
+         */
+        trim_idle(memory, MIN(memory->peak + SPARE_IDLE_BYTES, memory->limit) - memory->used);
     }
     pthread_mutex_unlock(&memory->lock);
 

@@ -21,7 +21,7 @@ typedef struct {
  * costs many times more than reusing old ones. */
 typedef struct {
     pthread_mutex_t lock;
-    size_t limit, used, idle;
+    size_t limit, used, peak, idle;
     void *idle_lists[SIZE_CLASSES];
 } Memory;
 

@@ -53,6 +53,8 @@ static const Setting settings_table[] = {
             .most = INT32_MAX),
     SETTING("spark.sql.files.maxPartitionBytes", SIZE, max_partition_bytes, "128m", .least = 1,
             .most = INT64_MAX / 4),
+    SETTING("spark.sql.maxSinglePartitionBytes", SIZE, max_single_partition_bytes, "128m",
+            .most = INT64_MAX),
     SETTING("spark.sql.files.openCostInBytes", SIZE, open_cost_bytes, "4m", .most = INT32_MAX),
     SETTING("spark.sql.execution.topKSortFallbackThreshold", INTEGER, top_n_threshold, "2147483632",
             .most = INT32_MAX),

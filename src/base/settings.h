@@ -20,6 +20,7 @@ typedef struct { /* Plain data, so a copy is a snapshot. */
     int64_t shuffle_partitions;
     int64_t shuffled_hash_join_factor;
     int64_t max_partition_bytes;
+    int64_t max_single_partition_bytes;
     int64_t open_cost_bytes;
     int64_t top_n_threshold;
     bool prefer_sort_merge_join;

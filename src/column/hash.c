@@ -47,12 +47,8 @@ static ALWAYS_INLINE void hash_column(Width width, const Vector *key, bool first
     }
 }
 
-void hash_keys(Vector *const *keys, size_t key_count, const Row *rows, size_t count,
-               uint64_t *out) {
-    for (size_t index = 0; index < key_count; index++) {
-        SPECIALIZE_WIDTH(keys[index]->width, , hash_column, keys[index], index == 0, rows, count,
-                         out)
-    }
+void hash_key(const Vector *key, bool is_first, const Row *rows, size_t count, uint64_t *out) {
+    SPECIALIZE_WIDTH(key->width, , hash_column, key, is_first, rows, count, out)
 }
 
 static uint32_t rotate_left(uint32_t value, unsigned bits) {

@@ -8,8 +8,9 @@ static ALWAYS_INLINE uint64_t hash_integer(uint64_t value) {
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) * 0xd6e8feb86659fd93;
 }
 
-/* Hashes the listed rows, or the first `count`, of flattened keys into out[row]. */
-void hash_keys(Vector *const *keys, size_t key_count, const Row *rows, size_t count, uint64_t *out);
+/* Hashes the listed rows, or the first `count`, of a flattened key into out[row]. Unless it is the
+ * first key, what was there is mixed in. */
+void hash_key(const Vector *key, bool is_first, const Row *rows, size_t count, uint64_t *out);
 
 enum { SPARK_HASH_SEED = 42 };
 

@@ -59,6 +59,10 @@ struct Vector {
 typedef struct {
     size_t count;
     Vector **columns;
+    /* In a pipeline: the plan partition of its rows, and the number of the morsel that they came
+     * from. Rows are in order by morsel, and within one as they arrive. */
+    uint32_t partition;
+    uint64_t morsel;
 } Batch;
 
 Vector *vector_create(Compiler *compiler, Type type);

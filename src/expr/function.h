@@ -11,8 +11,9 @@ typedef enum {
     FUNCTION_CAN_FAIL = 1 << 1, /* For some input it raises an error, or in other modes is null. */
     FUNCTION_NONDETERMINISTIC = 1 << 2,
     FUNCTION_COMMUTATIVE = 1 << 3,
-    FUNCTION_INFIX = 1 << 4,    /* Printed as (a name b). */
-    FUNCTION_INTERNAL = 1 << 5, /* Only other code calls it: SQL text cannot name it. */
+    FUNCTION_INFIX = 1 << 4,              /* Printed as (a name b). */
+    FUNCTION_INTERNAL = 1 << 5,           /* Only other code calls it: SQL text cannot name it. */
+    FUNCTION_IGNORES_DUPLICATES = 1 << 6, /* An aggregate for which DISTINCT changes nothing. */
 } FunctionFlag;
 
 typedef struct { /* One call of a kernel. */

@@ -1,0 +1,200 @@
+#include "planner/explain.h"
+
+#include "expr/expr_text.h"
+
+#include <inttypes.h>
+
+static void write_list(Text *text, const char *before, ExprList list, const char *after) {
+    text_append(text, before);
+    expr_write_list(text, list, STYLE_PLAN, ", ");
+    text_append(text, after);
+}
+
+static void write_scan(Text *text, const Physical *node, const Physical *parent) {
+    text_append(text, "FileScan parquet [");
+    expr_write_list(text, node->output, STYLE_PLAN, ",");
+    const Expr *condition =
+        parent != NULL && parent->kind == PHYSICAL_FILTER ? parent->condition : NULL;
+    write_list(text, "] DataFilters: [", expr_conjuncts(text->compiler, condition), "], ");
+    FOR_EACH(filter, node->scan.join_filters) {
+        text_append(text, filter_index == 0 ? "JoinFilters: [" : "");
+        expr_write(text, filter->column, STYLE_PLAN);
+        text_format(text, " IN plan_id=%u%s", filter->table,
+                    filter_index + 1 == node->scan.join_filters.count ? "], " : ", ");
+    }
+    text_format(text, "Location: %s", node->scan.location);
+}
+
+static void write_aggregate(Text *text, const Aggregation *aggregation) {
+    static const char *const prefixes[] = {
+        [PHASE_PARTIAL] = "partial_", [PHASE_MERGE] = "merge_", [PHASE_FINAL] = ""};
+    write_list(text, "HashAggregate(keys=[", aggregation->keys, "], functions=[");
+    FOR_EACH(call, aggregation->calls) {
+        text_format(text, "%s%s", call_index > 0 ? ", " : "", prefixes[aggregation->phase]);
+        expr_write(text, call, STYLE_PLAN);
+    }
+    text_append(text, "])");
+}
+
+static void write_join(Text *text, const Physical *node) {
+    static const char *const names[] = {
+        [STRATEGY_BROADCAST_HASH] = "BroadcastHashJoin",
+        [STRATEGY_SHUFFLED_HASH] = "ShuffledHashJoin",
+        [STRATEGY_SORT_MERGE] = "SortMergeJoin",
+        [STRATEGY_NESTED_LOOP] = "BroadcastNestedLoopJoin",
+        [STRATEGY_CARTESIAN] = "CartesianProduct",
+    };
+    const Join *join = &node->join;
+    const char *build = join->build_side == 0 ? "BuildLeft" : "BuildRight",
+               *type = join_type_name(join->type);
+    if (join->exists != NULL)
+        type = compiler_format(text->compiler, "%s(%s)", type,
+                               expr_text(text->compiler, join->exists, STYLE_PLAN));
+    text_append(text, names[join->strategy]);
+    if (join->strategy == STRATEGY_NESTED_LOOP) text_format(text, " %s, %s", build, type);
+    if (join->keys[0].count > 0) {
+        write_list(text, " [", join->keys[0], "], ");
+        write_list(text, "[", join->keys[1], "], ");
+        text_append(text, type);
+        if (join->strategy != STRATEGY_SORT_MERGE) text_format(text, ", %s", build);
+    }
+    if (join->residual != NULL) {
+        text_append(text, join->strategy == STRATEGY_CARTESIAN ? " " : ", ");
+        expr_write(text, join->residual, STYLE_PLAN);
+    }
+    if (join->strategy == STRATEGY_BROADCAST_HASH)
+        text_append(text, join->null_aware ? ", true" : ", false");
+    if (node->filtering_keys != 0) text_format(text, ", [plan_id=%u]", node->id);
+}
+
+static void write_exchange(Text *text, const Physical *node) {
+    const Partitioning *target = node->partitioning;
+    if (target->kind == PARTITIONING_BROADCAST && target->mode.keys.count == 0) {
+        text_append(text, "BroadcastExchange IdentityBroadcastMode");
+    } else if (target->kind == PARTITIONING_BROADCAST) {
+        write_list(text, "BroadcastExchange HashedRelationBroadcastMode(List(", target->mode.keys,
+                   target->mode.null_aware ? "),true)" : "),false)");
+    } else if (target->kind == PARTITIONING_SINGLE) {
+        text_append(text, "Exchange SinglePartition, ENSURE_REQUIREMENTS");
+    } else {
+        write_list(text,
+                   target->kind == PARTITIONING_HASH ? "Exchange hashpartitioning("
+                                                     : "Exchange rangepartitioning(",
+                   target->exprs, "");
+        text_format(text, ", %" PRId64 "), ENSURE_REQUIREMENTS", target->count);
+    }
+    text_format(text, ", [plan_id=%u]%s", node->id, node->fused ? ", fused" : "");
+}
+
+static void write_limit(Text *text, const Physical *node) {
+    static const char *const names[] = {[LIMIT_LOCAL] = "LocalLimit",
+                                        [LIMIT_GLOBAL] = "GlobalLimit",
+                                        [LIMIT_COLLECT] = "CollectLimit"};
+    const Limit rows = node->limit.rows;
+    text_format(text, "%s %" PRId64, names[node->limit.scope],
+                rows.count == NO_LIMIT ? -1 : limit_end(rows));
+    if (node->limit.scope == LIMIT_GLOBAL || rows.offset > 0)
+        text_format(text, ", %" PRId64, rows.offset);
+}
+
+static void write_node(Text *text, const Physical *node, const Physical *parent) {
+    switch (node->kind) {
+    case PHYSICAL_SCAN: write_scan(text, node, parent); break;
+    case PHYSICAL_RANGE:
+        text_format(text, "Range (%" PRId64 ", %" PRId64 ", step=%" PRId64 ", splits=%" PRId64 ")",
+                    node->range.start, node->range.end, node->range.step, node->range.splits);
+        break;
+    case PHYSICAL_VALUES:
+        write_list(text,
+                   node->logical->kind == PLAN_ONE_ROW ? "Scan OneRowRelation["
+                   : node->values.rows == 0            ? "LocalTableScan <empty>, ["
+                                                       : "LocalTableScan [",
+                   node->output, "]");
+        break;
+    case PHYSICAL_MATERIALIZED: text_format(text, "QueryStage %u", node->id); break;
+    case PHYSICAL_FILTER:
+        write_list(text, "Filter ", EXPR_LIST(text->compiler, node->condition), "");
+        break;
+    case PHYSICAL_PROJECT: write_list(text, "Project [", node->projections, "]"); break;
+    case PHYSICAL_AGGREGATE: write_aggregate(text, &node->aggregation); break;
+    case PHYSICAL_JOIN: write_join(text, node); break;
+    case PHYSICAL_SORT:
+        write_list(text, "Sort [", node->sort.orders,
+                   node->sort.global ? "], true, 0" : "], false, 0");
+        break;
+    case PHYSICAL_TOP_N:
+        text_format(text, "TakeOrderedAndProject(limit=%" PRId64, limit_end(node->sort.rows));
+        if (node->sort.rows.offset > 0)
+            text_format(text, ", offset=%" PRId64, node->sort.rows.offset);
+        write_list(text, ", orderBy=[", node->sort.orders, "], ");
+        write_list(text, "output=[", node->output, "])");
+        break;
+    case PHYSICAL_LIMIT: write_limit(text, node); break;
+    case PHYSICAL_UNION: text_append(text, "Union"); break;
+    case PHYSICAL_EXCHANGE: write_exchange(text, node); break;
+    case PHYSICAL_SUBQUERY: text_format(text, "Subquery scalar-subquery#%u", node->id); break;
+    }
+}
+
+typedef struct {
+    Text text;
+    const QueryPlan *query;
+    const NodeMetrics *metrics;
+    bool *is_written; /* By NodeId: a subquery is shown under its first use. */
+    PhysicalList found;
+} Explainer;
+
+static const Expr *find_subquery(Compiler *compiler, const Expr *expr, void *context) {
+    Explainer *explainer = context;
+    if (expr->kind != EXPR_SLOT || explainer->is_written[expr->slot]) return expr;
+    explainer->is_written[expr->slot] = true;
+    FOR_EACH(subquery, explainer->query->subqueries) {
+        if (subquery->id == expr->slot) LIST_PUSH(compiler, &explainer->found, subquery);
+    }
+    return expr;
+}
+
+static void write_line(Explainer *explainer, const Physical *node, const Physical *parent) {
+    Text *text = &explainer->text;
+    const size_t start = text->count;
+    write_node(text, node, parent);
+    /* A line break in a name, a path or a literal must not pass for the start of a node. */
+    for (size_t at = start; at < text->count; at++) {
+        if (text->items[at] == '\n' || text->items[at] == '\r') text->items[at] = ' ';
+    }
+    const NodeMetrics *metrics = explainer->metrics == NULL ? NULL : &explainer->metrics[node->id];
+    if (metrics != NULL && metrics->has_rows) {
+        text_format(text, " (rows=%" PRIu64 ", time=%.2f ms)", (uint64_t)metrics->rows,
+                    (double)metrics->nanoseconds / 1e6);
+    }
+    text_append(text, "\n");
+}
+
+static void write_tree(Explainer *explainer, const Physical *node, const Physical *parent,
+                       const char *indent) {
+    Compiler *compiler = explainer->text.compiler;
+    compiler_check_depth(compiler);
+    write_line(explainer, node, parent);
+    explainer->found = (PhysicalList){0};
+    ExprList expressions = expr_list_in(compiler, &physical_shape, node);
+    FOR_EACH(expr, expressions) expr_rewrite_bottom_up(compiler, expr, find_subquery, explainer);
+    const PhysicalList groups[] = {explainer->found, node->children};
+    for (size_t group = 0; group < COUNT_OF(groups); group++) {
+        const char *margin = group == 0 ? ":  " : "";
+        FOR_EACH(child, groups[group]) {
+            bool is_last = child_index + 1 == groups[group].count;
+            text_format(&explainer->text, "%s%s%s", indent, margin, is_last ? "+- " : ":- ");
+            write_tree(
+                explainer, child, node,
+                compiler_format(compiler, "%s%s%s", indent, margin, is_last ? "   " : ":  "));
+        }
+    }
+}
+
+const char *explain_text(Compiler *compiler, const QueryPlan *query, const NodeMetrics *metrics) {
+    Explainer explainer = {
+        {.compiler = compiler}, query, metrics, NEW_ARRAY(compiler, bool, query->last_id + 1), {0}};
+    text_append(&explainer.text, "== Physical Plan ==\n");
+    write_tree(&explainer, query->root, NULL, "");
+    return text_finish(&explainer.text);
+}

@@ -1,0 +1,14 @@
+/* planner/explain.h: a physical plan as text, in Spark's layout. */
+#pragma once
+#include "planner/physical.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    _Atomic uint64_t rows;
+    _Atomic uint64_t nanoseconds; /* Summed over workers. */
+    bool has_rows; /* A node that was fused into its neighbour has none of its own. */
+} NodeMetrics;
+
+/* `metrics` is by NodeId, or NULL if the plan has not run. */
+const char *explain_text(Compiler *compiler, const QueryPlan *query, const NodeMetrics *metrics);

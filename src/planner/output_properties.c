@@ -1,0 +1,157 @@
+#include "planner/output_properties.h"
+
+#include "expr/attribute_map.h"
+
+enum { MAX_VARIANTS = 8 };
+
+typedef struct { /* Pairs: where `from` is equal to an expression, `to` may stand for it. */
+    ExprList from, to;
+    const AttributeMap *kept; /* An expression that reads only these may also stay. NULL for all. */
+} Synonyms;
+
+static ExprList spellings_of(Compiler *compiler, const Expr *expr, const Synonyms *synonyms) {
+    ExprList spellings = {0};
+    if (synonyms->kept == NULL || expr_reads_only(expr, synonyms->kept))
+        LIST_PUSH(compiler, &spellings, expr);
+    FOR_EACH(from, synonyms->from) {
+        if (expr_equal(from, expr))
+            expr_list_add_unique(compiler, &spellings, synonyms->to.items[from_index]);
+    }
+    return spellings;
+}
+
+static const Expr *respell_order(Compiler *compiler, const Expr *order, ExprList keys) {
+    Expr *copy = expr_copy(compiler, order);
+    copy->children = keys;
+    return copy;
+}
+
+/* Adds each way to spell the expressions of `original` that follow those in `prefix`. */
+static void add_variants(Compiler *compiler, const Partitioning *original, const Synonyms *synonyms,
+                         ExprList prefix, PartitioningList *variants) {
+    compiler_check_depth(compiler);
+    if (prefix.count == original->exprs.count) {
+        LIST_PUSH(compiler, variants,
+                  partitioning_by(compiler, original->kind, prefix, original->count));
+        return;
+    }
+    const Expr *next = original->exprs.items[prefix.count];
+    const bool is_order = next->kind == EXPR_SORT_ORDER;
+    ExprList spellings = spellings_of(compiler, is_order ? expr_child(next, 0) : next, synonyms);
+    FOR_EACH(spelling, spellings) {
+        const size_t before = variants->count;
+        ExprList longer = prefix;
+        LIST_PUSH(compiler, &longer,
+                  is_order ? respell_order(compiler, next, EXPR_LIST(compiler, spelling))
+                           : spelling);
+        add_variants(compiler, original, synonyms, longer, variants);
+        if (variants->count == before || variants->count >= MAX_VARIANTS) return;
+    }
+}
+
+static const Partitioning *respell_partitioning(Compiler *compiler,
+                                                const Partitioning *partitioning,
+                                                const Synonyms *synonyms) {
+    PartitioningList members = partitioning_members(compiler, partitioning), variants = {0};
+    FOR_EACH(member, members) add_variants(compiler, member, synonyms, (ExprList){0}, &variants);
+    return partitioning_collection(compiler, variants, partitioning->count);
+}
+
+static ExprList respell_ordering(Compiler *compiler, ExprList ordering, const Synonyms *synonyms) {
+    ExprList respelled = {0};
+    FOR_EACH(order, ordering) {
+        ExprList keys = {0};
+        FOR_EACH(key, order->children)
+            keys = expr_list_concat(compiler, keys, spellings_of(compiler, key, synonyms));
+        if (keys.count == 0) break;
+        LIST_PUSH(compiler, &respelled, respell_order(compiler, order, keys));
+    }
+    return respelled;
+}
+
+static void derive_for_projection(Compiler *compiler, Physical *node, ExprList named) {
+    node->output = expr_to_attributes(compiler, named);
+    AttributeMap kept = attribute_map_of(compiler, node->output);
+    Synonyms synonyms = {.to = node->output, .kept = &kept};
+    FOR_EACH(item, named) LIST_PUSH(compiler, &synonyms.from, expr_unalias(item));
+    node->partitioning = respell_partitioning(compiler, node->partitioning, &synonyms);
+    node->ordering = respell_ordering(compiler, node->ordering, &synonyms);
+}
+
+static void derive_for_join(Compiler *compiler, Physical *node) {
+    const Join *join = &node->join;
+    const Physical *left = physical_child(node, 0), *right = physical_child(node, 1);
+    const Physical *streamed = physical_child(node, !join->build_side);
+    const bool is_inner = join_is_inner(join->type);
+    const Synonyms partners = {
+        join->keys[!join->build_side],
+        is_inner ? join->keys[join->build_side] : join->keys[!join->build_side], NULL};
+    node->output = join_output(compiler, join->type, left->output, right->output, join->exists);
+    node->ordering = streamed->ordering;
+    if (join->strategy == STRATEGY_SORT_MERGE) {
+        node->ordering = respell_ordering(
+            compiler, physical_required_ordering(compiler, node, !join->build_side), &partners);
+    }
+    if (join_revisits_build_side(join) || join->strategy == STRATEGY_CARTESIAN)
+        node->ordering = (ExprList){0};
+
+    if (join->type == JOIN_FULL_OUTER || join->strategy == STRATEGY_CARTESIAN ||
+        (join_revisits_build_side(join) && !join_is_shuffled(join))) {
+        node->partitioning = partitioning_unknown(compiler, 0);
+    } else if (!join_is_shuffled(join)) {
+        node->partitioning = respell_partitioning(compiler, streamed->partitioning, &partners);
+    } else if (is_inner) {
+        PartitioningPointer both[] = {left->partitioning, right->partitioning};
+        node->partitioning = partitioning_collection(compiler, (PartitioningList){both, 2}, 0);
+    } else {
+        node->partitioning = (join->type == JOIN_RIGHT_OUTER ? right : left)->partitioning;
+    }
+}
+
+static void derive_for_range(Compiler *compiler, Physical *node) {
+    const bool descending = node->range.step < 0;
+    node->ordering = EXPR_LIST(
+        compiler, expr_sort_order(compiler, node->output.items[0], descending, !descending));
+    node->partitioning =
+        node->range.splits == 1
+            ? partitioning_single(compiler)
+            : partitioning_by(compiler, PARTITIONING_RANGE, node->ordering, node->range.splits);
+}
+
+void derive_output_properties(Compiler *compiler, Physical *node) {
+    if (node->children.count > 0) {
+        const Physical *first = physical_child(node, 0);
+        node->output = first->output;
+        node->ordering = first->ordering;
+        if (node->kind != PHYSICAL_EXCHANGE) node->partitioning = first->partitioning;
+    }
+    switch (node->kind) {
+    case PHYSICAL_SCAN:
+    case PHYSICAL_MATERIALIZED:
+    case PHYSICAL_FILTER:
+    case PHYSICAL_SUBQUERY: break;
+    case PHYSICAL_RANGE: derive_for_range(compiler, node); break;
+    case PHYSICAL_PROJECT: derive_for_projection(compiler, node, node->projections); break;
+    case PHYSICAL_JOIN: derive_for_join(compiler, node); break;
+    case PHYSICAL_EXCHANGE: node->ordering = (ExprList){0}; break;
+    case PHYSICAL_SORT: node->ordering = node->sort.orders; break;
+    case PHYSICAL_AGGREGATE:
+        node->ordering = (ExprList){0};
+        derive_for_projection(compiler, node, node->aggregation.results);
+        break;
+    case PHYSICAL_TOP_N:
+        node->ordering = node->sort.orders;
+        node->partitioning = partitioning_single(compiler);
+        break;
+    case PHYSICAL_LIMIT:
+        if (node->limit.scope != LIMIT_LOCAL) node->partitioning = partitioning_single(compiler);
+        break;
+    case PHYSICAL_UNION:
+        node->output = node->logical->output;
+        /* fallthrough */
+    case PHYSICAL_VALUES:
+        node->ordering = (ExprList){0};
+        node->partitioning = partitioning_unknown(compiler, 0);
+        break;
+    }
+}
