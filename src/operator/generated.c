@@ -1,0 +1,96 @@
+#include "operator/generated.h"
+
+#include "operator/streaming.h"
+
+enum { MORSEL_ROWS = 32 * BATCH_ROWS };
+
+typedef struct { /* Each partition is cut into the same number of morsels. */
+    Source source;
+    const Physical *node;
+    uint64_t rows, partitions, morsels_each;
+} Generated;
+
+typedef struct {
+    const Generated *source;
+    Vector **columns;
+    uint64_t next, end;
+} GeneratedState;
+
+static Status generated_start(void *opaque, Round *next, Error *error) {
+    (void)next, (void)error;
+    Generated *self = opaque;
+    self->morsels_each = self->rows / self->partitions / MORSEL_ROWS + 1;
+    self->source.morsels = self->rows == 0 ? 0 : self->partitions * self->morsels_each;
+    return STATUS_OK;
+}
+
+static void *generated_open(const Source *source, Worker *worker) {
+    const Generated *self = (const Generated *)source;
+    return CLONE(&worker->compiler, GeneratedState, .source = self,
+                 .columns = vectors_create(&worker->compiler, self->node->output));
+}
+
+static Status generated_seek(void *opaque, size_t morsel, uint32_t *partition, Error *error) {
+    (void)error;
+    GeneratedState *state = opaque;
+    const Generated *self = state->source;
+    *partition = (uint32_t)(morsel / self->morsels_each);
+    state->next = (uint64_t)((UInt128)morsel * self->rows / self->source.morsels);
+    state->end = (uint64_t)((UInt128)(morsel + 1) * self->rows / self->source.morsels);
+    return STATUS_OK;
+}
+
+/* Sizes the batch, and returns the number of its first row. */
+static uint64_t advance(GeneratedState *state, Batch *out) {
+    out->count = MIN(state->end - state->next, (uint64_t)BATCH_ROWS);
+    out->columns = state->columns;
+    state->next += out->count;
+    return state->next - out->count;
+}
+
+static Status range_next(void *opaque, Batch *out, Error *error) {
+    (void)error;
+    GeneratedState *state = opaque;
+    const Range *range = &state->source->node->range;
+    const uint64_t step = (uint64_t)range->step,
+                   first = (uint64_t)range->start + advance(state, out) * step;
+    uint64_t *values = vector_start(state->columns[0], WIDTH_64);
+    for (size_t row = 0, count = out->count; row < count; row++) values[row] = first + row * step;
+    return STATUS_OK;
+}
+
+static Status values_next(void *opaque, Batch *out, Error *error) {
+    (void)error;
+    GeneratedState *state = opaque;
+    const Physical *node = state->source->node;
+    const size_t first = advance(state, out), width = node->output.count;
+    for (size_t column = 0; column < width; column++) {
+        Vector *vector = state->columns[column];
+        vector_start(vector, type_width(vector->type));
+        for (size_t row = 0; row < out->count; row++)
+            vector_put(vector, row,
+                       &node->values.cells.items[(first + row) * width + column]->literal);
+    }
+    return STATUS_OK;
+}
+
+static Source *generated_source(Compiler *compiler, Generated generated) {
+    generated.source.start = generated_start;
+    generated.source.open = generated_open;
+    generated.source.seek = generated_seek;
+    return compiler_copy(compiler, &generated, sizeof generated);
+}
+
+Source *range_source(Compiler *compiler, const Physical *range) {
+    return generated_source(compiler, (Generated){.source.next = range_next,
+                                                  .node = range,
+                                                  .rows = range_rows(&range->range),
+                                                  .partitions = (uint64_t)range->range.splits});
+}
+
+Source *values_source(Compiler *compiler, const Physical *values) {
+    return generated_source(compiler, (Generated){.source.next = values_next,
+                                                  .node = values,
+                                                  .rows = values->values.rows,
+                                                  .partitions = 1});
+}

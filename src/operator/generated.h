@@ -1,0 +1,6 @@
+/* operator/generated.h: the sources whose rows are in the plan itself. */
+#pragma once
+#include "operator/operator.h"
+
+Source *range_source(Compiler *compiler, const Physical *range);
+Source *values_source(Compiler *compiler, const Physical *values);

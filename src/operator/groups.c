@@ -1,0 +1,190 @@
+#include "operator/groups.h"
+
+#include "column/selection.h"
+
+enum {
+    FIRST_SLOTS = 8 * BATCH_ROWS,
+    MOST_SLOTS = 256 * BATCH_ROWS,
+    MOST_CODED_GROUPS = 2 * BATCH_ROWS,
+};
+
+typedef struct {
+    const Dictionary *dictionary;
+    uint64_t generation;
+} DictionaryIdentity;
+
+struct GroupFinder {
+    RowLayout *layout;
+    RowWriter *writer;
+    unsigned radix_bits;
+    SimdLevel simd;
+    uint32_t partition;
+    RowPointer only_group; /* Where there are no keys. */
+
+    Directory directory;
+    Buffer directory_memory;
+    size_t groups, hits; /* Since the directory was last cleared. */
+    Lookup lookup;
+    uint8_t *starts_run, *differs;
+
+    /* While all keys are dictionary-coded: the group of each combination of codes. */
+    DictionaryIdentity *identities;
+    RowPointer *coded_groups;
+    uint32_t *combined_codes;
+};
+
+GroupFinder *group_finder_create(Worker *worker, const RowStore *store, unsigned radix_bits) {
+    Compiler *compiler = &worker->compiler;
+    return CLONE(compiler, GroupFinder, .layout = store->layout,
+                 .writer = &store->writers[worker->index], .radix_bits = radix_bits,
+                 .simd = worker->evaluator.environment->simd, .partition = UINT32_MAX,
+                 .lookup = lookup_create(compiler),
+                 .starts_run = compiler_scratch(compiler, BATCH_ROWS),
+                 .differs = compiler_scratch(compiler, BATCH_ROWS),
+                 .identities = NEW_ARRAY(compiler, DictionaryIdentity, store->layout->count + 1),
+                 .coded_groups = compiler_scratch(compiler, MOST_CODED_GROUPS * sizeof(RowPointer)),
+                 .combined_codes = compiler_scratch(compiler, BATCH_ROWS * sizeof(uint32_t)));
+}
+
+void group_finder_close(GroupFinder *finder) {
+    pool_release(finder->writer->memory.pool, &finder->directory_memory);
+}
+
+static RowPointer place_group(void *context, uint64_t hash, Error *error) {
+    GroupFinder *finder = context;
+    uint32_t radix = (uint32_t)(hash >> 32 >> (32 - finder->radix_bits));
+    RowPointer group =
+        row_writer_place(finder->writer, finder->partition << finder->radix_bits | radix, 0, error);
+    if (group != NULL) memcpy(group, &hash, sizeof hash);
+    return group;
+}
+
+static Status clear_directory(GroupFinder *finder, size_t size, Error *error) {
+    finder->groups = finder->hits = 0;
+    return directory_reset(&finder->directory, finder->writer->memory.pool,
+                           &finder->directory_memory, directory_size_for(size / 2), error);
+}
+
+/* Finds the groups of the rows in lookup.pending. The directory grows only if keys come back, so
+ * for keys that never do it stays in the cache. */
+static Status look_up(GroupFinder *finder, Vector *const *keys, size_t count, RowPointer *groups,
+                      Error *error) {
+    const size_t size = finder->directory.mask + 1;
+    if (2 * (finder->groups + count) > size) {
+        bool grows = 64 * finder->hits > finder->groups && size < MOST_SLOTS;
+        TRY(clear_directory(finder, grows ? 4 * size : size, error));
+    }
+    RowMaker maker = {place_group, finder, &finder->writer->strings};
+    TRY(directory_find(&finder->directory, finder->layout, keys, finder->layout->count,
+                       &finder->lookup, count, &maker, groups, error));
+    finder->groups += finder->lookup.added_count;
+    finder->hits += count - finder->lookup.added_count;
+    return STATUS_OK;
+}
+
+static void widen_keys(const GroupFinder *finder, Vector *const *keys, size_t count) {
+    for (size_t key = 0; key < finder->layout->count; key++) vector_widen(keys[key], count);
+}
+
+static bool prepare_codes(GroupFinder *finder, Vector *const *keys) {
+    size_t combinations = 1;
+    for (size_t key = 0; key < finder->layout->count; key++) {
+        if (keys[key]->dictionary == NULL || keys[key]->validity != NULL) return false;
+        combinations *= keys[key]->dictionary->count;
+        if (combinations > MOST_CODED_GROUPS) return false;
+    }
+    bool changed = false;
+    for (size_t key = 0; key < finder->layout->count; key++) {
+        DictionaryIdentity now = {keys[key]->dictionary, keys[key]->dictionary->generation},
+                           *known = &finder->identities[key];
+        changed |= now.dictionary != known->dictionary || now.generation != known->generation;
+        *known = now;
+    }
+    if (changed) memset(finder->coded_groups, 0, combinations * sizeof(RowPointer));
+    return true;
+}
+
+static ALWAYS_INLINE void combine_codes_body(const uint32_t *restrict codes, uint32_t entries,
+                                             size_t count, uint32_t *restrict combined) {
+    for (size_t row = 0; row < count; row++) combined[row] = combined[row] * entries + codes[row];
+}
+SIMD_VOID_KERNEL(combine_codes,
+                 (const uint32_t *codes, uint32_t entries, size_t count, uint32_t *combined),
+                 (codes, entries, count, combined))
+
+static Status find_by_codes(GroupFinder *finder, Vector *const *keys, size_t count,
+                            RowPointer *groups, Error *error) {
+    uint32_t *combined = memcpy(finder->combined_codes, keys[0]->codes, count * sizeof(uint32_t));
+    for (size_t key = 1; key < finder->layout->count; key++)
+        combine_codes(finder->simd, keys[key]->codes, keys[key]->dictionary->count, count,
+                      combined);
+    RowPointer *const known = finder->coded_groups;
+    size_t unknown = 0;
+    for (size_t row = 0; row < count; row++) {
+        groups[row] = known[combined[row]];
+        if (UNLIKELY(groups[row] == NULL)) finder->lookup.pending[unknown++] = (Row)row;
+    }
+    if (unknown == 0) return STATUS_OK;
+    widen_keys(finder, keys, count);
+    TRY(look_up(finder, keys, unknown, groups, error));
+    for (size_t row = 0; row < count; row++) known[combined[row]] = groups[row];
+    return STATUS_OK;
+}
+
+/* Lists in lookup.pending the rows whose keys differ from those of the row before, or all rows as
+ * soon as it is plain that most do. Returns how many. */
+static size_t list_run_starts(GroupFinder *finder, Vector *const *keys, size_t count) {
+    uint8_t *restrict starts = memset(finder->starts_run, 0, count);
+    starts[0] = 1;
+    size_t listed = count;
+    for (size_t key = 0; key < finder->layout->count; key++) {
+        Vector next = *keys[key];
+        next.values = cell_at(next.width, next.values, 1);
+        vectors_equal(finder->simd, keys[key], &next, count - 1, true, finder->differs);
+        const uint8_t *restrict differs = finder->differs;
+        for (size_t row = 1; row < count; row++) starts[row] |= differs[row - 1];
+        listed = selection_of_flags(finder->simd, starts, NULL, count, finder->lookup.pending);
+        if (next.validity != NULL || 4 * listed > 3 * count) {
+            selection_of_all(count, finder->lookup.pending);
+            return count;
+        }
+    }
+    return listed;
+}
+
+static Status find_by_values(GroupFinder *finder, Vector *const *keys, size_t count,
+                             RowPointer *groups, Error *error) {
+    widen_keys(finder, keys, count);
+    const size_t runs = list_run_starts(finder, keys, count);
+    TRY(look_up(finder, keys, runs, groups, error));
+    const uint8_t *starts = finder->starts_run;
+    for (size_t row = 0, start = 0; runs < count && row < count; row++) {
+        start +=
+            (row - start) & -(size_t)starts[row]; /* Without a branch, which would mispredict. */
+        groups[row] = groups[start];
+    }
+    return STATUS_OK;
+}
+
+static Status enter_partition(GroupFinder *finder, uint32_t partition, Error *error) {
+    finder->partition = partition;
+    finder->identities[0].dictionary = NULL;
+    if (finder->layout->count > 0) return clear_directory(finder, FIRST_SLOTS, error);
+    finder->only_group = place_group(finder, 0, error);
+    if (finder->only_group == NULL) return STATUS_ERROR;
+    memset(finder->only_group, 0, finder->layout->size);
+    return STATUS_OK;
+}
+
+Status group_finder_find(GroupFinder *finder, Vector *const *keys, size_t count, uint32_t partition,
+                         RowPointer *groups, Error *error) {
+    if (partition != finder->partition) TRY(enter_partition(finder, partition, error));
+    if (finder->layout->count == 0) {
+        RowPointer only = finder->only_group;
+        for (size_t row = 0; row < count; row++) groups[row] = only;
+        return STATUS_OK;
+    }
+    for (size_t key = 0; key < finder->layout->count; key++) vector_load(keys[key], count);
+    return prepare_codes(finder, keys) ? find_by_codes(finder, keys, count, groups, error)
+                                       : find_by_values(finder, keys, count, groups, error);
+}

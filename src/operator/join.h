@@ -1,0 +1,12 @@
+/* operator/join.h: streams one side of a join past the table of the other. All five strategies are
+ * this one operator, over tables that differ in their index and their partitions. */
+#pragma once
+#include "operator/operator.h"
+
+/* `table` is the slot of the join's table. */
+Operator *join_operator(Compiler *compiler, const Runtime *runtime, const Physical *join,
+                        NodeId table);
+
+/* For a join that revisits its build side: the rows that it gives once all probing has ended. */
+Source *join_revisit_source(Compiler *compiler, const Runtime *runtime, const Physical *join,
+                            NodeId table);

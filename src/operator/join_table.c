@@ -1,0 +1,352 @@
+#include "operator/join_table.h"
+
+#include "column/selection.h"
+
+static Status table_consume(void *opaque, const Batch *in, Step *next, Error *error) {
+    const CollectorState *state = opaque;
+    JoinTable *table = (JoinTable *)state->collector;
+    TRY(collector_consume(opaque, in, next, error));
+    KeyRange *ranges = table->ranges + state->worker * table->key_count;
+    for (size_t key = 0; key < table->key_count; key++) {
+        key_range_extend(table->collector.store.simd, &ranges[key], state->columns.results[key],
+                         in->count);
+    }
+    return STATUS_OK;
+}
+
+/* A row with a null key is in no index. */
+static size_t next_keyed_rows(const JoinTable *table, SpanCursor *cursor, RowPointer *rows) {
+    for (size_t count; (count = span_cursor_next(cursor, rows)) > 0;) {
+        for (size_t key = 0; key < table->key_count; key++) {
+            const RowColumn *column = &table->collector.store.layout->columns[key];
+            if (!column_has_nulls(column)) continue;
+            size_t kept = 0;
+            for (size_t row = 0; row < count; row++) {
+                set_row_header(rows[row], 0);
+                rows[kept] = rows[row];
+                kept += !row_is_null(column, rows[row]);
+            }
+            count = kept;
+        }
+        if (count > 0) return count;
+    }
+    return 0;
+}
+
+static void insert_hashed(JoinTable *table, Directory directory, const RowPointer *rows,
+                          size_t count) {
+    enum { PREFETCH_DISTANCE = 16 };
+    const RowLayout *layout = table->collector.store.layout;
+    uint64_t hashes[BATCH_ROWS];
+    for (size_t key = 0; key < table->key_count; key++)
+        rows_hash(&layout->columns[key], key == 0, rows, count, hashes);
+    bool repeats = false;
+    for (size_t row = 0; row < count; row++) {
+        if (row + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&directory.slots[hashes[row + PREFETCH_DISTANCE] & directory.mask],
+                               1);
+        for (size_t at = hashes[row];;) {
+            uint64_t *slot = &directory.slots[at & directory.mask],
+                     seen = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+            if (seen != 0 && !(slot_may_hold(seen, hashes[row]) &&
+                               rows_equal(layout, table->key_count, slot_row(seen), rows[row]))) {
+                at++;
+                continue;
+            }
+            set_row_header(rows[row], (uintptr_t)slot_row(seen));
+            repeats |= seen != 0;
+            if (__atomic_compare_exchange_n(slot, &seen, slot_of(hashes[row], rows[row]), false,
+                                            __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+                break;
+        }
+    }
+    if (repeats) table->has_duplicates = true;
+}
+
+static Status index_span(void *self, size_t span, Error *error) {
+    (void)error;
+    JoinTable *table = self;
+    const RowStore *store = &table->collector.store;
+    SpanCursor cursor = span_cursor(store, span);
+    RowPointer rows[BATCH_ROWS];
+    for (size_t count; (count = next_keyed_rows(table, &cursor, rows)) > 0;) {
+        table->keyed_rows += count;
+        for (size_t key = 0; key < table->key_count; key++) {
+            if (table->filters[key].words != NULL)
+                key_filter_add(&table->filters[key], &store->layout->columns[key], rows, count);
+        }
+        if (table->kind == INDEX_HASHED)
+            insert_hashed(table, table->directories[store->spans[span].partition], rows, count);
+    }
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE size_t rank_of(const uint64_t *words, const uint32_t *ranks, uint64_t bit) {
+    return ranks[bit / 64] +
+           (size_t)__builtin_popcountll(words[bit / 64] & (((uint64_t)1 << bit % 64) - 1));
+}
+
+static ALWAYS_INLINE void insert_dense_body(const JoinTable *table, const RowPointer *rows,
+                                            size_t count) {
+    const KeyFilter keys = table->filters[0];
+    const RowColumn *column = &table->collector.store.layout->columns[0];
+    const bool chains = table->has_duplicates;
+    for (size_t row = 0; row < count; row++) {
+        RowPointer *head = &table->heads[rank_of(
+            keys.words, table->ranks, key_filter_bit(&keys, row_integer(column, rows[row])))];
+        set_row_header(rows[row],
+                       chains ? (uintptr_t)__atomic_exchange_n(head, rows[row], __ATOMIC_RELAXED)
+                              : 0);
+        if (!chains) *head = rows[row];
+    }
+}
+SIMD_VOID_KERNEL(insert_dense, (const JoinTable *table, const RowPointer *rows, size_t count),
+                 (table, rows, count))
+
+static Status fill_dense_index(void *self, size_t span, Error *error) {
+    (void)error;
+    const JoinTable *table = self;
+    SpanCursor cursor = span_cursor(&table->collector.store, span);
+    RowPointer rows[BATCH_ROWS];
+    for (size_t count; (count = next_keyed_rows(table, &cursor, rows)) > 0;)
+        insert_dense(table->collector.store.simd, table, rows, count);
+    return STATUS_OK;
+}
+
+static ALWAYS_INLINE size_t count_ranks_body(const uint64_t *words, size_t count, uint32_t *ranks) {
+    size_t total = 0;
+    for (size_t word = 0; word < count; word++) {
+        ranks[word] = (uint32_t)total;
+        total += (size_t)__builtin_popcountll(words[word]);
+    }
+    return total;
+}
+SIMD_KERNEL(size_t, count_ranks, (const uint64_t *words, size_t count, uint32_t *ranks),
+            (words, count, ranks))
+
+static Status rank_keys(void *self, Round *next, Error *error) {
+    JoinTable *table = self;
+    const KeyFilter *keys = &table->filters[0];
+    table->ranks =
+        arena_allocate(&table->index_memory, keys->word_count * sizeof(uint32_t), 8, error);
+    if (table->ranks == NULL) return STATUS_ERROR;
+    const size_t distinct =
+        count_ranks(table->collector.store.simd, keys->words, keys->word_count, table->ranks);
+    table->has_duplicates = distinct < table->keyed_rows;
+    table->heads =
+        arena_allocate(&table->index_memory, (distinct + 1) * sizeof(RowPointer), 8, error);
+    if (table->heads == NULL) return STATUS_ERROR;
+    if (table->has_duplicates) memset(table->heads, 0, distinct * sizeof(RowPointer));
+    table->heads[distinct] = NULL;
+    *next = (Round){table, table->collector.store.span_count, fill_dense_index, NULL};
+    return STATUS_OK;
+}
+
+static Status make_directories(JoinTable *table, Error *error) {
+    const RowStore *store = &table->collector.store;
+    table->directories =
+        arena_allocate(&table->index_memory, store->partitions * sizeof(Directory), 8, error);
+    if (table->directories == NULL) return STATUS_ERROR;
+    size_t total = 0;
+    for (size_t partition = 0, span = 0; partition < store->partitions; partition++) {
+        size_t rows = 0;
+        for (; span < store->span_count && store->spans[span].partition == partition; span++)
+            rows += store->spans[span].rows;
+        table->directories[partition].mask = directory_size_for(rows) - 1;
+        total += directory_size_for(rows);
+    }
+    TRY(pool_acquire(store->pool, total * sizeof(uint64_t), &table->slot_memory, error));
+    uint64_t *slots = memset(table->slot_memory.data, 0, total * sizeof(uint64_t));
+    for (size_t partition = 0; partition < store->partitions; partition++) {
+        table->directories[partition].slots = slots;
+        slots += table->directories[partition].mask + 1;
+    }
+    return STATUS_OK;
+}
+
+static Status chain_span(void *self, size_t span, Error *error) {
+    (void)error;
+    const RowStore *store = &((const JoinTable *)self)->collector.store;
+    SpanCursor cursor = span_cursor(store, span);
+    RowPointer rows[BATCH_ROWS];
+    for (size_t count; (count = span_cursor_next(&cursor, rows)) > 0;) {
+        for (size_t row = 1; row < count; row++)
+            set_row_header(rows[row - 1], (uintptr_t)rows[row]);
+        const bool is_last = cursor.run == cursor.end && span + 1 == store->span_count;
+        set_row_header(rows[count - 1],
+                       is_last ? 0 : (uintptr_t)(cursor.run->rows + cursor.done * cursor.row_size));
+    }
+    return STATUS_OK;
+}
+
+static void chain_equal_rows(const SortKeys *keys, const SortEntry *entries, size_t count) {
+    for (size_t at = 0; at < count; at++) {
+        bool goes_on = at + 1 < count && rows_equal(keys->layout, keys->orders.count,
+                                                    entries[at].row, entries[at + 1].row);
+        set_row_header(entries[at].row, goes_on ? (uintptr_t)entries[at + 1].row : 0);
+    }
+}
+
+static void merge_ranges(JoinTable *table) {
+    const RowStore *store = &table->collector.store;
+    for (size_t key = 0; key < table->key_count; key++) {
+        KeyFilter *filter = &table->filters[key];
+        *filter = (KeyFilter){.has_range = width_has_range(store->layout->columns[key].width),
+                              .range = EMPTY_RANGE};
+        for (size_t worker = 0; worker < store->writer_count; worker++) {
+            const KeyRange own = table->ranges[worker * table->key_count + key];
+            filter->range =
+                (KeyRange){MIN(filter->range.min, own.min), MAX(filter->range.max, own.max)};
+        }
+    }
+}
+
+static Status table_finish(void *self, Round *next, Error *error) {
+    JoinTable *table = self;
+    RowStore *store = &table->collector.store;
+    TRY(row_store_seal(store, ALL_ROWS, SPAN_ROWS, error));
+    table->has_duplicates = table->kind == INDEX_SORTED || table->kind == INDEX_NONE;
+    if (table->kind == INDEX_SORTED) return sorter_start(&table->sorter, next, error);
+    *next = (Round){table, store->span_count, table->kind == INDEX_NONE ? chain_span : index_span,
+                    NULL};
+    merge_ranges(table);
+    if (table->key_count == 1 && store->partitions == 1 && table->filters[0].has_range &&
+        key_range_suits_bitmap(table->filters[0].range, store->rows)) {
+        table->kind = INDEX_DENSE;
+        table->filtering_keys = 1;
+        next->then = rank_keys;
+    }
+    for (uint64_t keys = table->filtering_keys; keys != 0; keys &= keys - 1) {
+        TRY(key_filter_make(&table->filters[__builtin_ctzll(keys)], store->pool, store->rows,
+                            error));
+    }
+    return table->kind == INDEX_HASHED ? make_directories(table, error) : STATUS_OK;
+}
+
+static void table_release(Sink *sink) {
+    JoinTable *table = (JoinTable *)sink;
+    Pool *pool = table->collector.store.pool;
+    for (size_t key = 0; key < table->key_count; key++)
+        pool_release(pool, &table->filters[key].memory);
+    pool_release(pool, &table->slot_memory);
+    arena_release(&table->index_memory);
+    sorter_release(&table->sorter);
+    row_store_release(&table->collector.store);
+}
+
+Sink *join_table_sink(Compiler *compiler, const Runtime *runtime, const JoinTableOptions *options) {
+    const size_t keys = options->keys.count;
+    JoinTable *table =
+        CLONE(compiler, JoinTable, .key_count = keys, .filtering_keys = options->filtering_keys,
+              .filters = NEW_ARRAY(compiler, KeyFilter, keys),
+              .ranges = NEW_ARRAY(compiler, KeyRange, keys * runtime->workers),
+              .kind = options->orders.count > 0 ? INDEX_SORTED
+                      : keys > 0                ? INDEX_HASHED
+                                                : INDEX_NONE,
+              .index_memory.pool = runtime->pool);
+    for (size_t index = 0; index < keys * runtime->workers; index++)
+        table->ranges[index] = EMPTY_RANGE;
+    Collector *collector = &table->collector;
+    collector_init(collector, compiler, runtime, options->keys, options->input, sizeof(uintptr_t),
+                   options->partitions);
+    collector->sink.consume = table_consume;
+    collector->sink.finish = table_finish;
+    collector->sink.release = table_release;
+    table->sorter = (Sorter){.store = &collector->store,
+                             .keys = {collector->store.layout, options->orders},
+                             .after_sorting = chain_equal_rows};
+    return &collector->sink;
+}
+
+static ALWAYS_INLINE void find_ranked(Width width, const JoinTable *table, const void *values,
+                                      size_t count, RowPointer *restrict out) {
+    const KeyFilter keys = table->filters[0];
+    const uint32_t *ranks = table->ranks;
+    const RowPointer *heads = table->heads;
+    for (size_t row = 0; row < count; row++) {
+        const uint64_t bit = key_filter_bit(&keys, (int64_t)load_integer(width, values, row));
+        out[row] = (RowPointer)((uintptr_t)heads[rank_of(keys.words, ranks, bit)] &
+                                -(uintptr_t)bit_is_set(keys.words, bit));
+    }
+}
+
+static ALWAYS_INLINE void find_dense_body(const JoinTable *table, const Vector *key, size_t count,
+                                          RowPointer *out) {
+    if (key->width == WIDTH_32) find_ranked(WIDTH_32, table, key->values, count, out);
+    if (key->width == WIDTH_64) find_ranked(WIDTH_64, table, key->values, count, out);
+}
+SIMD_VOID_KERNEL(find_dense,
+                 (const JoinTable *table, const Vector *key, size_t count, RowPointer *out),
+                 (table, key, count, out))
+
+/* Null keys sort first. */
+static int compare_with_keys(const JoinTable *table, const uint8_t *stored, const Batch *keys,
+                             size_t row) {
+    for (size_t key = 0; key < table->key_count; key++) {
+        const RowColumn *column = &table->collector.store.layout->columns[key];
+        if (row_is_null(column, stored)) return -1;
+        int order = cells_compare(column->width, stored + column->offset,
+                                  cell_at(column->width, keys->columns[key]->values, row));
+        if (order != 0) return order;
+    }
+    return 0;
+}
+
+static bool has_null_key(const JoinTable *table, const Batch *keys, size_t row) {
+    for (size_t key = 0; key < table->key_count; key++) {
+        if (!vector_is_valid(keys->columns[key], row)) return true;
+    }
+    return false;
+}
+
+/* Steps grow while they fall short, so a morsel finds its place as quickly as the next key. */
+static void find_merging(const JoinTable *table, TableCursor *cursor, const Batch *keys,
+                         RowPointer *heads) {
+    const Sorter *sorter = &table->sorter;
+    const bool is_partitioned = sorter->store->partitions > 1;
+    const size_t end =
+        sorter->bucket_starts[is_partitioned ? keys->partition + 1 : sorter->bucket_count];
+    size_t at =
+        keys->morsel == cursor->morsel ? cursor->merged : sorter->bucket_starts[keys->partition];
+    for (size_t row = 0; row < keys->count; row++) {
+        if (has_null_key(table, keys, row)) continue;
+        int order = 1;
+        while (at < end &&
+               (order = compare_with_keys(table, sorter->entries[at].row, keys, row)) < 0) {
+            size_t step = 1;
+            while (at + 2 * step < end &&
+                   compare_with_keys(table, sorter->entries[at + 2 * step].row, keys, row) < 0)
+                step *= 2;
+            at += step;
+        }
+        heads[row] = order == 0 ? sorter->entries[at].row : NULL;
+    }
+    cursor->morsel = keys->morsel;
+    cursor->merged = at;
+}
+
+Status join_table_find(const JoinTable *table, TableCursor *cursor, const Batch *keys,
+                       RowPointer *heads, Error *error) {
+    const RowStore *store = &table->collector.store;
+    switch (table->kind) {
+    case INDEX_DENSE: find_dense(store->simd, table, keys->columns[0], keys->count, heads); break;
+    case INDEX_SORTED: find_merging(table, cursor, keys, heads); break;
+    case INDEX_HASHED:
+        selection_of_all(keys->count, cursor->lookup.pending);
+        TRY(directory_find(&table->directories[store->partitions > 1 ? keys->partition : 0],
+                           store->layout, keys->columns, table->key_count, &cursor->lookup,
+                           keys->count, NULL, heads, error));
+        break;
+    case INDEX_NONE:
+        for (size_t row = 0; row < keys->count; row++)
+            heads[row] = store->rows > 0 ? store->spans[0].runs->rows : NULL;
+        break;
+    }
+    for (size_t key = 0; key < table->key_count; key++) {
+        const uint64_t *validity = keys->columns[key]->validity;
+        for (size_t row = 0; validity != NULL && row < keys->count; row++) {
+            if (!bit_is_set(validity, row)) heads[row] = NULL;
+        }
+    }
+    return STATUS_OK;
+}

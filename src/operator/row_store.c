@@ -1,0 +1,170 @@
+#include "operator/row_store.h"
+
+#include <stdlib.h>
+
+/* A partition's chunks double in size, so that many small partitions waste little. */
+enum { FIRST_CHUNK_ROWS = 4, LARGEST_CHUNK_BYTES = BLOCK_SIZE / 8 - 256 };
+
+RowWriter row_writer_for(const RowStore *store) {
+    return (RowWriter){.memory.pool = store->pool,
+                       .strings.pool = store->pool,
+                       .partitions = store->partitions,
+                       .row_size = store->layout->size};
+}
+
+void row_store_init(RowStore *store, Compiler *compiler, const Runtime *runtime, ExprList columns,
+                    RowLayout *layout, size_t partitions) {
+    *store =
+        (RowStore){.layout = layout,
+                   .columns = columns,
+                   .partitions = partitions,
+                   .pool = runtime->pool,
+                   .simd = runtime->environment.simd,
+                   .writers = compiler_scratch(compiler, runtime->workers * sizeof(RowWriter))};
+    while (store->writer_count < runtime->workers)
+        store->writers[store->writer_count++] = row_writer_for(store);
+}
+
+void row_writer_release(RowWriter *writer) {
+    arena_release(&writer->memory);
+    arena_release(&writer->strings);
+    pool_release(writer->memory.pool, &writer->runs);
+    writer->open = NULL;
+    writer->run_count = 0;
+}
+
+void row_store_release(RowStore *store) {
+    for (size_t index = 0; index < store->writer_count; index++)
+        row_writer_release(&store->writers[index]);
+    pool_release(store->pool, &store->run_memory);
+    pool_release(store->pool, &store->span_memory);
+}
+
+static Status close_run(RowWriter *writer, uint32_t partition, Error *error) {
+    RunInProgress *run = &writer->open[partition];
+    if (run->next == run->start) return STATUS_OK;
+    const size_t used = writer->run_count * sizeof(RowRun);
+    TRY(pool_reserve(writer->memory.pool, &writer->runs, used + sizeof(RowRun), used, error));
+    uint32_t count = (uint32_t)((size_t)(run->next - run->start) / writer->row_size);
+    ((RowRun *)writer->runs.data)[writer->run_count] =
+        (RowRun){run->start, count, partition, run->morsel, writer->run_count};
+    writer->run_count++;
+    run->start = run->next;
+    return STATUS_OK;
+}
+
+Status row_writer_close_runs(RowWriter *writer, Error *error) {
+    for (uint32_t partition = 0; writer->open != NULL && partition < writer->partitions;
+         partition++) {
+        TRY(close_run(writer, partition, error));
+    }
+    return STATUS_OK;
+}
+
+RowPointer row_writer_start_run(RowWriter *writer, uint32_t partition, uint64_t morsel,
+                                Error *error) {
+    if (writer->open == NULL) {
+        writer->open =
+            arena_allocate(&writer->memory, writer->partitions * sizeof(RunInProgress), 8, error);
+        if (writer->open == NULL) return NULL;
+        memset(writer->open, 0, writer->partitions * sizeof(RunInProgress));
+    }
+    if (close_run(writer, partition, error) != STATUS_OK) return NULL;
+    RunInProgress *run = &writer->open[partition];
+    if (run->next == run->end) {
+        size_t rows = MIN(MAX(2 * run->chunk_rows, (size_t)FIRST_CHUNK_ROWS),
+                          MAX(LARGEST_CHUNK_BYTES / writer->row_size, (size_t)1));
+        RowPointer chunk = arena_allocate(&writer->memory, rows * writer->row_size, 8, error);
+        if (chunk == NULL) return NULL;
+        *run = (RunInProgress){chunk, chunk, chunk + rows * writer->row_size, .chunk_rows = rows};
+    }
+    run->morsel = morsel;
+    run->next += writer->row_size;
+    return run->start;
+}
+
+Status row_writer_append(RowWriter *writer, RowLayout *layout, Vector *const *vectors, size_t count,
+                         uint32_t partition, uint64_t morsel, RowPointer *pointers, Error *error) {
+    for (size_t row = 0; row < count; row++) {
+        pointers[row] = row_writer_place(writer, partition, morsel, error);
+        if (pointers[row] == NULL) return STATUS_ERROR;
+    }
+    return rows_write(layout, vectors, NULL, count, pointers, &writer->strings, error);
+}
+
+static int runs_in_order(const void *left, const void *right) {
+    const RowRun *a = left, *b = right;
+    if (a->partition != b->partition) return a->partition < b->partition ? -1 : 1;
+    if (a->morsel != b->morsel) return a->morsel < b->morsel ? -1 : 1;
+    return (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+static Status gather_runs(RowStore *store, size_t *count, Error *error) {
+    size_t total = 0;
+    for (RowWriter *writer = store->writers; writer < store->writers + store->writer_count;
+         writer++) {
+        TRY(row_writer_close_runs(writer, error));
+        total += writer->run_count;
+    }
+    TRY(pool_acquire(store->pool, total * sizeof(RowRun), &store->run_memory, error));
+    RowRun *runs = (RowRun *)store->run_memory.data;
+    *count = 0;
+    for (RowWriter *writer = store->writers; writer < store->writers + store->writer_count;
+         writer++) {
+        if (writer->run_count > 0)
+            memcpy(runs + *count, writer->runs.data, writer->run_count * sizeof(RowRun));
+        *count += writer->run_count;
+        pool_release(store->pool, &writer->runs);
+    }
+    qsort(runs, *count, sizeof *runs, runs_in_order);
+    return STATUS_OK;
+}
+
+Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *error) {
+    size_t run_count;
+    TRY(gather_runs(store, &run_count, error));
+    TRY(pool_acquire(store->pool, run_count * sizeof(RowSpan), &store->span_memory, error));
+    RowSpan *spans = (RowSpan *)store->span_memory.data, *span = NULL;
+    size_t to_skip = (size_t)limit.offset;
+    RowRun *runs = (RowRun *)store->run_memory.data;
+    for (RowRun *run = runs; run < runs + run_count; run++) {
+        size_t skipped = MIN(to_skip, run->count);
+        to_skip -= skipped;
+        run->rows += skipped * store->layout->size;
+        run->count = (uint32_t)MIN(run->count - skipped, (size_t)limit.count - store->rows);
+        if (run->count == 0) continue;
+        if (span == NULL || span->partition != run->partition || span->rows >= span_rows) {
+            span = &spans[store->span_count++];
+            *span = (RowSpan){.runs = run, .first_row = store->rows, .partition = run->partition};
+        }
+        span->run_count++;
+        span->rows += run->count;
+        store->rows += run->count;
+    }
+    store->spans = spans;
+    return STATUS_OK;
+}
+
+SpanCursor span_cursor(const RowStore *store, size_t span) {
+    const RowSpan *chosen = &store->spans[span];
+    return (SpanCursor){.run = chosen->runs,
+                        .end = chosen->runs + chosen->run_count,
+                        .row_size = store->layout->size};
+}
+
+size_t span_cursor_next(SpanCursor *cursor, RowPointer *out) {
+    size_t count = 0;
+    const size_t row_size = cursor->row_size;
+    while (cursor->run < cursor->end && count < BATCH_ROWS) {
+        size_t taken = MIN(cursor->run->count - cursor->done, BATCH_ROWS - count);
+        RowPointer first = cursor->run->rows + cursor->done * row_size;
+        for (size_t index = 0; index < taken; index++)
+            out[count + index] = first + index * row_size;
+        count += taken;
+        cursor->done += taken;
+        if (cursor->done < cursor->run->count) break;
+        cursor->run++;
+        cursor->done = 0;
+    }
+    return count;
+}

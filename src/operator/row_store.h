@@ -1,0 +1,94 @@
+/* operator/row_store.h: rows in partitions, written by many workers and then read in order.
+ *
+ * Each worker writes runs: rows of one partition and one morsel that lie side by side. Sealing
+ * orders the runs by partition and morsel, so the order of the rows does not depend on timing. */
+#pragma once
+#include "operator/operator.h"
+#include "operator/rows.h"
+
+typedef struct {
+    RowPointer rows;
+    uint32_t count, partition;
+    uint64_t morsel;
+    uint64_t sequence; /* Among its writer's runs. */
+} RowRun;
+
+typedef struct { /* The open run of one partition, and the room after it. */
+    RowPointer start, next, end;
+    uint64_t morsel;
+    size_t chunk_rows;
+} RunInProgress;
+
+typedef struct {
+    _Alignas(BUFFER_ALIGNMENT) Arena memory; /* Aligned, so that workers share no cache line. */
+    Arena strings;
+    RunInProgress *open; /* One for each partition, made at the first write. */
+    size_t partitions, row_size;
+    Buffer runs;
+    size_t run_count;
+} RowWriter;
+
+typedef struct { /* Consecutive runs of one partition: one task's share of a sealed store. */
+    const RowRun *runs;
+    size_t run_count, rows;
+    size_t first_row; /* How many rows come before it in the store. */
+    uint32_t partition;
+} RowSpan;
+
+typedef struct {
+    RowLayout *layout;
+    ExprList columns;
+    size_t partitions, writer_count;
+    RowWriter *writers; /* By worker. */
+    Pool *pool;
+    SimdLevel simd;
+    /* Once it is sealed. */
+    Buffer run_memory, span_memory;
+    const RowSpan *spans;
+    size_t span_count, rows;
+} RowStore;
+
+/* A span this long is worth a task, and fits the cache. */
+enum { SPAN_ROWS = 8 * BATCH_ROWS };
+
+void row_store_init(RowStore *store, Compiler *compiler, const Runtime *runtime, ExprList columns,
+                    RowLayout *layout, size_t partitions);
+void row_store_release(RowStore *store);
+
+RowWriter row_writer_for(const RowStore *store);
+void row_writer_release(RowWriter *writer);
+MUST_USE Status row_writer_close_runs(RowWriter *writer,
+                                      Error *error); /* Then `runs` has all rows. */
+RowPointer row_writer_start_run(RowWriter *writer, uint32_t partition, uint64_t morsel,
+                                Error *error);
+
+/* Room for one more row, or NULL with the error filled. */
+static ALWAYS_INLINE RowPointer row_writer_place(RowWriter *writer, uint32_t partition,
+                                                 uint64_t morsel, Error *error) {
+    RunInProgress *run = writer->open == NULL ? NULL : &writer->open[partition];
+    if (UNLIKELY(run == NULL || run->next == run->end || run->morsel != morsel)) {
+        return row_writer_start_run(writer, partition, morsel, error);
+    }
+    RowPointer row = run->next;
+    run->next += writer->row_size;
+    return row;
+}
+
+/* Places and writes the first `count` rows of full-width vectors in one partition. `pointers` is
+ * scratch, which is left holding where they went. */
+MUST_USE Status row_writer_append(RowWriter *writer, RowLayout *layout, Vector *const *vectors,
+                                  size_t count, uint32_t partition, uint64_t morsel,
+                                  RowPointer *pointers, Error *error);
+
+/* Keeps the rows that `limit` selects, in spans that end after about `span_rows`. */
+MUST_USE Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *error);
+#define ALL_ROWS ((Limit){.count = NO_LIMIT})
+
+typedef struct {
+    const RowRun *run, *end;
+    size_t done, row_size;
+} SpanCursor;
+
+SpanCursor span_cursor(const RowStore *store, size_t span);
+/* Lists up to BATCH_ROWS more rows. Returns how many, which is 0 at the end. */
+size_t span_cursor_next(SpanCursor *cursor, RowPointer *out);

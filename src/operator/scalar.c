@@ -1,0 +1,44 @@
+#include "operator/scalar.h"
+
+typedef struct {
+    Sink sink;
+    Value *value;
+    Arena text;
+    _Atomic uint64_t rows;
+} Scalar;
+
+Status fail_with_too_many_rows(Error *error) {
+    return FAIL(error, "SCALAR_SUBQUERY_TOO_MANY_ROWS",
+                "A subquery that is used as a value returned more than one row. Aggregate its "
+                "rows, or add LIMIT 1.");
+}
+
+static void *scalar_open(Sink *sink, Worker *worker) {
+    (void)worker;
+    return sink;
+}
+
+static Status scalar_consume(void *state, const Batch *in, Step *next, Error *error) {
+    (void)next;
+    Scalar *self = state;
+    if ((self->rows += in->count) > 1) return fail_with_too_many_rows(error);
+    vector_flatten(in->columns[0], 1);
+    *self->value = vector_get(in->columns[0], 0);
+    Bytes *bytes = &self->value->bytes;
+    if (bytes->data == NULL) return STATUS_OK;
+    char *copy = arena_allocate(&self->text, bytes->size, 1, error);
+    if (copy == NULL) return STATUS_ERROR;
+    bytes->data = memcpy(copy, bytes->data, bytes->size);
+    return STATUS_OK;
+}
+
+static void scalar_release(Sink *sink) { arena_release(&((Scalar *)sink)->text); }
+
+Sink *scalar_sink(Compiler *compiler, const Runtime *runtime, NodeId slot) {
+    runtime->scalars[slot].is_null = true;
+    return &CLONE(
+                compiler, Scalar,
+                .sink = {.open = scalar_open, .consume = scalar_consume, .release = scalar_release},
+                .value = &runtime->scalars[slot], .text.pool = runtime->pool)
+                ->sink;
+}

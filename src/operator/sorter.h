@@ -1,0 +1,34 @@
+/* operator/sorter.h: a parallel sample sort of a sealed row store.
+ *
+ * Pointers to the rows are dealt into buckets, and each bucket is sorted by one task. A store of
+ * one partition is cut at splitters from a sample; otherwise each partition is a bucket. A range
+ * exchange is the same dealing, with no sorting after it. */
+#pragma once
+#include "operator/row_store.h"
+#include "operator/sort_keys.h"
+
+typedef struct {
+    const RowStore *store;
+    SortKeys keys;
+    size_t range_partitions; /* For a range exchange, at most how many buckets; else 0. */
+    /* Optional: called with each bucket once it is sorted. */
+    void (*after_sorting)(const SortKeys *keys, const SortEntry *entries, size_t count);
+
+    SortEntry *entries;    /* Bucket after bucket. Equal rows stay in the store's order. */
+    size_t *bucket_starts; /* One more than there are buckets. */
+    size_t bucket_count;
+
+    SortEntry *spare, *splitters;
+    size_t splitter_count, tasks;
+    size_t *places; /* For each task and bucket. */
+    Arena memory, scratch;
+} Sorter;
+
+/* Plans the first of the sort's rounds. */
+MUST_USE Status sorter_start(Sorter *sorter, Round *next, Error *error);
+void sorter_release(Sorter *sorter);
+
+/* The partition that a bucket belongs to, or for a range exchange is. */
+static inline uint32_t sorter_partition_of(const Sorter *sorter, size_t bucket) {
+    return sorter->range_partitions > 0 || sorter->store->partitions > 1 ? (uint32_t)bucket : 0;
+}

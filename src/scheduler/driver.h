@@ -1,0 +1,28 @@
+/* scheduler/driver.h: one worker's pass over one branch of a pipeline. It keeps its place between
+ * calls, so it can pause after any batch and go on in another thread. */
+#pragma once
+#include "scheduler/pipelines.h"
+
+typedef struct { /* Starts with the first five members set, and the rest zero. */
+    const Runtime *runtime;
+    const Branch *branch;
+    Sink *sink;
+    NodeMetrics *metrics;
+    NodeId sink_node;
+
+    Arena arena;
+    Worker worker;
+    void *source_state, *sink_state, **states;
+    Batch *batches; /* The input of each link, then that of the sink. */
+    bool *has_more;
+    bool is_open, is_in_morsel;
+    uint64_t clock;
+} Driver;
+
+MUST_USE Status driver_open(Driver *driver, size_t worker, Error *error);
+void driver_close(Driver *driver); /* Accepts one that was never opened, or failed to. */
+
+/* `index` is the source's number for the morsel, and `number` the pipeline's. */
+MUST_USE Status driver_begin_morsel(Driver *driver, size_t index, uint64_t number, Error *error);
+/* Moves one batch as far as it goes. At the end of the morsel it clears `is_in_morsel`. */
+MUST_USE Status driver_pump(Driver *driver, bool *is_blocked, Error *error);

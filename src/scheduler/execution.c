@@ -1,0 +1,303 @@
+#include "scheduler/execution.h"
+
+#include "scheduler/driver.h"
+#include "scheduler/stages.h"
+
+/* After this long a task goes to the back of the queue, so that one query starves no other. */
+enum { TIME_SLICE_NANOSECONDS = 50 * 1000 * 1000, STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 64 };
+
+typedef enum {
+    JOB_BETWEEN_BRANCHES,
+    JOB_STARTING,
+    JOB_STREAMING,
+    JOB_FINISHING,
+    JOB_DONE
+} JobPhase;
+
+typedef struct Job Job;
+typedef Job *JobPointer;
+
+typedef struct {
+    Task task;
+    Job *job;
+    Driver driver;
+} Hand; /* One worker's part in a job's current round. */
+
+struct Job { /* A pipeline as it runs: a series of rounds, some of which stream morsels. */
+    Execution *execution;
+    Pipeline pipeline;
+    LIST(JobPointer) readers;
+    size_t unfilled_slots, unfinished_readers; /* Guarded by the execution's lock. */
+
+    /* Changed only between rounds, by the last hand to leave one. */
+    JobPhase phase;
+    size_t branch;
+    uint64_t earlier_morsels;
+    Round round;
+
+    _Atomic size_t next_task, hands_at_work;
+    Hand *hands;
+};
+
+struct Execution {
+    Runtime runtime;
+    ExecutionOptions options;
+    LIST(JobPointer) jobs;
+    Job **job_of_slot;
+    atomic_bool has_failed;
+    pthread_mutex_t lock;
+    pthread_cond_t became_idle;
+    size_t running_jobs;
+    Error error;
+};
+
+static void fail(Execution *execution, const Error *error) {
+    pthread_mutex_lock(&execution->lock);
+    const bool is_first = !execution->has_failed;
+    if (is_first) execution->error = *error;
+    execution->has_failed = true;
+    pthread_mutex_unlock(&execution->lock);
+    Sink *result = execution->options.result;
+    if (is_first && result->abort != NULL) result->abort(result);
+}
+
+void execution_cancel(Execution *execution) {
+    Error error;
+    error_format(&error, "QUERY_CANCELLED", "The query was cancelled.");
+    fail(execution, &error);
+}
+
+static bool must_stop(Execution *execution) {
+    if (*execution->options.is_cancelled && !execution->has_failed) execution_cancel(execution);
+    return execution->has_failed;
+}
+
+static void charge_round(const Job *job, uint64_t start) {
+    NodeMetrics *metrics = job->execution->options.metrics;
+    if (metrics == NULL) return;
+    const bool is_source = job->phase == JOB_STARTING || job->phase == JOB_STREAMING;
+    metrics[is_source ? job->pipeline.branches.items[job->branch].node : job->pipeline.slot]
+        .nanoseconds += clock_nanoseconds() - start;
+}
+
+static void release_source(Source *source) {
+    if (source->release != NULL) source->release(source);
+}
+
+static Status enter_next_phase(Job *job, Error *error) {
+    const Pipeline *pipeline = &job->pipeline;
+    Sink *sink = pipeline->sink;
+    Source *source = job->branch < pipeline->branches.count
+                         ? pipeline->branches.items[job->branch].source
+                         : NULL;
+    switch (job->phase) {
+    case JOB_BETWEEN_BRANCHES:
+        if (source != NULL && !sink->is_satisfied) {
+            job->phase = JOB_STARTING;
+            return source->start(source, &job->round, error);
+        }
+        job->phase = JOB_FINISHING;
+        return sink->finish != NULL ? sink->finish(sink, &job->round, error) : STATUS_OK;
+    case JOB_STARTING:
+        job->phase = JOB_STREAMING;
+        job->round.tasks = source->morsels;
+        break;
+    case JOB_STREAMING:
+        job->phase = JOB_BETWEEN_BRANCHES;
+        job->earlier_morsels += source->morsels;
+        job->branch++;
+        release_source(source);
+        break;
+    case JOB_FINISHING:
+    case JOB_DONE: job->phase = JOB_DONE; break;
+    }
+    return STATUS_OK;
+}
+
+/* Goes on until a round has work to share, or the job is done. */
+static Status plan_round(Job *job, Error *error) {
+    do {
+        const Round ended = job->round;
+        job->round = (Round){0};
+        const uint64_t start = clock_nanoseconds();
+        TRY(ended.then != NULL ? ended.then(ended.self, &job->round, error)
+                               : enter_next_phase(job, error));
+        if (job->round.tasks == 1 && job->phase != JOB_STREAMING) {
+            job->round.tasks = 0;
+            TRY(job->round.run(job->round.self, 0, error));
+        }
+        charge_round(job, start);
+    } while (job->round.tasks == 0 && job->phase != JOB_DONE && !must_stop(job->execution));
+    return STATUS_OK;
+}
+
+static void submit_hands(Job *job, size_t count) {
+    Threads *threads = job->execution->options.threads;
+    job->next_task = 0;
+    job->hands_at_work = count;
+    for (Hand *hand = job->hands, *end = hand + count; hand < end; hand++)
+        threads_submit(threads, &hand->task);
+}
+
+static void retire(Job *job) {
+    Execution *execution = job->execution;
+    pthread_mutex_lock(&execution->lock);
+    if (!execution->has_failed) {
+        FOR_EACH(reader, job->readers) {
+            if (--reader->unfilled_slots > 0) continue;
+            execution->running_jobs++;
+            submit_hands(reader, 1);
+        }
+        FOR_EACH(slot, job->pipeline.reads) {
+            Job *writer = execution->job_of_slot[slot];
+            if (--writer->unfinished_readers == 0)
+                writer->pipeline.sink->release(writer->pipeline.sink);
+        }
+    }
+    if (--execution->running_jobs == 0) pthread_cond_broadcast(&execution->became_idle);
+    pthread_mutex_unlock(&execution->lock);
+}
+
+static void leave_round(Job *job) {
+    if (--job->hands_at_work > 0) return;
+    Execution *execution = job->execution;
+    Error error;
+    if (!must_stop(execution) && plan_round(job, &error) != STATUS_OK) fail(execution, &error);
+    if (execution->has_failed || job->phase == JOB_DONE) {
+        retire(job);
+    } else {
+        submit_hands(job, MIN(job->round.tasks, execution->runtime.workers));
+    }
+}
+
+static Status run_tasks(Job *job, Error *error) {
+    const uint64_t start = clock_nanoseconds();
+    for (size_t task; !must_stop(job->execution) && (task = job->next_task++) < job->round.tasks;) {
+        TRY(job->round.run(job->round.self, task, error));
+    }
+    charge_round(job, start);
+    return STATUS_OK;
+}
+
+/* Takes the next morsel, if there is one that can still matter. */
+static Status claim_morsel(Hand *hand, Error *error) {
+    Job *job = hand->job;
+    const Pipeline *pipeline = &job->pipeline;
+    if (pipeline->sink->is_satisfied) return STATUS_OK;
+    const size_t morsel = job->next_task++;
+    if (morsel >= job->round.tasks) return STATUS_OK;
+    if (!hand->driver.is_open) {
+        hand->driver = (Driver){.runtime = &job->execution->runtime,
+                                .branch = &pipeline->branches.items[job->branch],
+                                .sink = pipeline->sink,
+                                .metrics = job->execution->options.metrics,
+                                .sink_node = pipeline->slot};
+        TRY(driver_open(&hand->driver, (size_t)(hand - job->hands), error));
+    }
+    return driver_begin_morsel(&hand->driver, morsel, job->earlier_morsels + morsel, error);
+}
+
+/* Once *is_paused is set, another thread may have the hand. */
+static Status stream(Hand *hand, bool *is_paused, Error *error) {
+    Execution *execution = hand->job->execution;
+    Driver *driver = &hand->driver;
+    const uint64_t deadline = clock_nanoseconds() + TIME_SLICE_NANOSECONDS;
+    for (size_t step = 1; !*is_paused && !must_stop(execution); step++) {
+        if (!driver->is_in_morsel) TRY(claim_morsel(hand, error));
+        if (!driver->is_in_morsel) break;
+        bool is_blocked = false;
+        TRY(driver_pump(driver, &is_blocked, error));
+        if (is_blocked) {
+            *is_paused = driver->sink->park(driver->sink, &hand->task, driver->batches[0].morsel);
+        } else if (step % STEPS_BETWEEN_LOOKS_AT_THE_CLOCK == 0 && clock_nanoseconds() > deadline) {
+            *is_paused = true;
+            threads_submit(execution->options.threads, &hand->task);
+        }
+    }
+    return STATUS_OK;
+}
+
+static void run_hand(Task *task) {
+    Hand *hand = (Hand *)task;
+    Job *job = hand->job;
+    Error error;
+    bool is_paused = false;
+    const Status status =
+        job->phase == JOB_STREAMING ? stream(hand, &is_paused, &error) : run_tasks(job, &error);
+    if (is_paused) return;
+    if (status != STATUS_OK) fail(job->execution, &error);
+    if (hand->driver.is_open) driver_close(&hand->driver);
+    hand->driver.is_open = hand->driver.is_in_morsel = false;
+    leave_round(job);
+}
+
+static void add_jobs(Compiler *compiler, Execution *execution, const QueryPlan *query) {
+    PipelineBuilder builder = {.compiler = compiler,
+                               .runtime = &execution->runtime,
+                               .metrics = execution->options.metrics};
+    const PhysicalList stages = stages_of(compiler, query);
+    FOR_EACH(stage, stages) {
+        if (compiler->settings->serialize_stages)
+            stage = stage_deserialize(compiler, stage_serialize(compiler, stage));
+        pipelines_add_stage(&builder, stage,
+                            stage_index + 1 == stages.count ? execution->options.result : NULL);
+    }
+    FOR_EACH(pipeline, builder.pipelines) {
+        Job *job = CLONE(compiler, Job, .execution = execution, .pipeline = pipeline,
+                         .unfilled_slots = pipeline.reads.count,
+                         .hands = NEW_ARRAY(compiler, Hand, execution->runtime.workers));
+        for (Hand *hand = job->hands; hand < job->hands + execution->runtime.workers; hand++) {
+            hand->task.run = run_hand;
+            hand->job = job;
+        }
+        execution->job_of_slot[pipeline.slot] = job;
+        LIST_PUSH(compiler, &execution->jobs, job);
+    }
+    FOR_EACH(job, execution->jobs) {
+        FOR_EACH(slot, job->pipeline.reads) {
+            LIST_PUSH(compiler, &execution->job_of_slot[slot]->readers, job);
+            execution->job_of_slot[slot]->unfinished_readers++;
+        }
+    }
+}
+
+Execution *execution_start(Compiler *compiler, const QueryPlan *query,
+                           const ExecutionOptions *options) {
+    const size_t slots = query->last_id + 1;
+    Execution *execution = CLONE(
+        compiler, Execution, .options = *options, .job_of_slot = NEW_ARRAY(compiler, Job *, slots),
+        .runtime = {.pool = compiler->arena->pool,
+                    .settings = compiler->settings,
+                    .environment = {compiler->zone, (SimdLevel)compiler->settings->simd},
+                    .workers = options->threads->count,
+                    .slots = NEW_ARRAY(compiler, Sink *, slots),
+                    .scalars = NEW_ARRAY(compiler, Value, slots)});
+    add_jobs(compiler, execution, query);
+    pthread_mutex_init(&execution->lock, NULL);
+    pthread_cond_init(&execution->became_idle, NULL);
+    pthread_mutex_lock(&execution->lock);
+    FOR_EACH(job, execution->jobs) {
+        if (job->unfilled_slots > 0) continue;
+        execution->running_jobs++;
+        submit_hands(job, 1);
+    }
+    pthread_mutex_unlock(&execution->lock);
+    return execution;
+}
+
+Status execution_end(Execution *execution, Error *error) {
+    pthread_mutex_lock(&execution->lock);
+    while (execution->running_jobs > 0)
+        pthread_cond_wait(&execution->became_idle, &execution->lock);
+    pthread_mutex_unlock(&execution->lock);
+    pthread_cond_destroy(&execution->became_idle);
+    pthread_mutex_destroy(&execution->lock);
+    FOR_EACH(job, execution->jobs) {
+        FOR_EACH(branch, job->pipeline.branches) release_source(branch.source);
+        if (job->pipeline.sink != execution->options.result)
+            job->pipeline.sink->release(job->pipeline.sink);
+    }
+    if (!execution->has_failed) return STATUS_OK;
+    *error = execution->error;
+    return STATUS_ERROR;
+}

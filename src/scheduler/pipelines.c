@@ -1,0 +1,285 @@
+#include "scheduler/pipelines.h"
+
+#include "operator/aggregate.h"
+#include "operator/exchange.h"
+#include "operator/generated.h"
+#include "operator/join.h"
+#include "operator/join_table.h"
+#include "operator/scalar.h"
+#include "operator/scan.h"
+#include "operator/sort.h"
+#include "operator/streaming.h"
+
+typedef struct { /* A pipeline that has no sink yet. */
+    Pipeline pipeline;
+    size_t partitions; /* As it runs, which is 1 above a fused exchange. */
+} Flow;
+
+static Flow flow_of(PipelineBuilder *builder, const Physical *node);
+
+static void wait_for(Compiler *compiler, Flow *flow, NodeId slot) {
+    LIST_PUSH(compiler, &flow->pipeline.reads, slot);
+}
+
+static const Expr *wait_for_scalar(Compiler *compiler, const Expr *expr, void *flow) {
+    if (expr->kind == EXPR_SLOT) wait_for(compiler, flow, expr->slot);
+    return expr;
+}
+
+static void wait_for_scalars(Compiler *compiler, Flow *flow, ExprList exprs) {
+    FOR_EACH(expr, exprs) expr_rewrite_bottom_up(compiler, expr, wait_for_scalar, flow);
+}
+
+static void add_branch(Compiler *compiler, Flow *flow, Source *source, NodeId node) {
+    LIST_PUSH(compiler, &flow->pipeline.branches, (Branch){.source = source, .node = node});
+}
+
+static Flow flow_from(Compiler *compiler, Source *source, NodeId node, size_t partitions) {
+    Flow flow = {.partitions = partitions};
+    add_branch(compiler, &flow, source, node);
+    return flow;
+}
+
+static Flow flow_from_slot(Compiler *compiler, Source *source, NodeId slot, size_t partitions) {
+    Flow flow = flow_from(compiler, source, slot, partitions);
+    wait_for(compiler, &flow, slot);
+    return flow;
+}
+
+static void append(Compiler *compiler, Flow *flow, const Operator *operator, NodeId node) {
+    for (size_t index = 0; index < flow->pipeline.branches.count; index++) {
+        LIST_PUSH(compiler, &flow->pipeline.branches.items[index].links, (Link){operator, node});
+    }
+}
+
+static Flow collapsed(Compiler *compiler, Flow flow) {
+    if (flow.partitions > 1) append(compiler, &flow, relabel_operator(compiler, true, 0), 0);
+    flow.partitions = 1;
+    return flow;
+}
+
+static Flow counted(PipelineBuilder *builder, Flow flow, const Physical *node) {
+    if (builder->metrics == NULL) return flow;
+    builder->metrics[node->id].has_rows = true;
+    append(builder->compiler, &flow,
+           count_operator(builder->compiler, &builder->metrics[node->id].rows), 0);
+    return flow;
+}
+
+/* Ends a flow in a sink that evaluates `exprs`. */
+static void end_in(PipelineBuilder *builder, Flow flow, Sink *sink, NodeId slot, ExprList exprs) {
+    wait_for_scalars(builder->compiler, &flow, exprs);
+    flow.pipeline.sink = builder->runtime->slots[slot] = sink;
+    flow.pipeline.slot = slot;
+    LIST_PUSH(builder->compiler, &builder->pipelines, flow.pipeline);
+}
+
+static Flow project(Compiler *compiler, Flow flow, ExprList projections, ExprList input,
+                    NodeId node) {
+    wait_for_scalars(compiler, &flow, projections);
+    append(compiler, &flow, project_operator(compiler, projections, input), node);
+    return flow;
+}
+
+static bool runs_in_scan(const Physical *node) {
+    return node->kind == PHYSICAL_SCAN ||
+           (node->kind == PHYSICAL_FILTER && physical_child(node, 0)->kind == PHYSICAL_SCAN &&
+            expr_is_deterministic(node->condition));
+}
+
+/* `node` is a scan or the filter on one, of whose output only what `readers` read is decoded. */
+static Flow scan_flow(PipelineBuilder *builder, const Physical *node, ExprList readers) {
+    Compiler *compiler = builder->compiler;
+    const Physical *scan = node->kind == PHYSICAL_SCAN ? node : physical_child(node, 0);
+    const Expr *condition = node == scan ? NULL : node->condition;
+    AttributeMap needed = {0};
+    FOR_EACH(reader, readers) attribute_map_add_references(compiler, &needed, reader);
+    Flow flow =
+        flow_from(compiler, scan_source(compiler, builder->runtime, scan, condition, &needed),
+                  scan->id, scan_partition_count(scan));
+    wait_for_scalars(compiler, &flow, expr_conjuncts(compiler, condition));
+    FOR_EACH(filter, scan->scan.join_filters) wait_for(compiler, &flow, filter->table);
+    return node == scan ? flow : counted(builder, flow, scan);
+}
+
+static Flow project_flow(PipelineBuilder *builder, const Physical *node) {
+    const Physical *input = physical_child(node, 0);
+    Flow flow = runs_in_scan(input)
+                    ? counted(builder, scan_flow(builder, input, node->projections), input)
+                    : flow_of(builder, input);
+    return project(builder->compiler, flow, node->projections, input->output, node->id);
+}
+
+static Flow filter_flow(PipelineBuilder *builder, const Physical *node) {
+    if (runs_in_scan(node)) return scan_flow(builder, node, node->output);
+    Compiler *compiler = builder->compiler;
+    Flow flow = flow_of(builder, physical_child(node, 0));
+    wait_for_scalars(compiler, &flow, EXPR_LIST(compiler, node->condition));
+    append(compiler, &flow, filter_operator(compiler, node->condition, node->output), node->id);
+    return flow;
+}
+
+/* Where no rows move between a partial aggregation and its merge, the partial one already gives
+ * each group once, and is all that runs. */
+static Flow aggregate_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    const Physical *grouping = node, *below = physical_child(node, 0);
+    const bool is_fused =
+        below->kind == PHYSICAL_EXCHANGE && node->aggregation.phase != PHASE_PARTIAL;
+    if (is_fused) below = physical_child(below, 0);
+    if (node->aggregation.phase != PHASE_PARTIAL && below->kind == PHYSICAL_AGGREGATE)
+        grouping = below;
+    const Aggregation *aggregation = &grouping->aggregation;
+    const Physical *input = physical_child(grouping, 0);
+    Flow flow = flow_of(builder, input);
+    if (is_fused) flow = collapsed(compiler, flow);
+    end_in(builder, flow,
+           aggregate_sink(compiler, builder->runtime, aggregation, input->output, flow.partitions),
+           node->id, aggregation->primitives);
+    flow = flow_from_slot(compiler, aggregate_source(compiler, builder->runtime, node->id),
+                          node->id, flow.partitions);
+    ExprList grouped = expr_list_concat(compiler, aggregation->keys,
+                                        expr_to_attributes(compiler, aggregation->primitives));
+    return project(compiler, flow, node->aggregation.results, grouped, node->id);
+}
+
+static void build_table(PipelineBuilder *builder, const Physical *owner, Flow flow,
+                        JoinTableOptions options) {
+    options.partitions = flow.partitions;
+    options.filtering_keys = owner->filtering_keys;
+    end_in(builder, flow, join_table_sink(builder->compiler, builder->runtime, &options), owner->id,
+           options.keys);
+}
+
+static Flow join_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    const Join *join = &node->join;
+    const NodeId table = join_table_owner(node)->id;
+    if (table == node->id) {
+        const Physical *built = physical_child(node, join->build_side);
+        /* A merge join's table sorts itself, which is the work of the sort below it. */
+        const bool absorbs_sort =
+            join->strategy == STRATEGY_SORT_MERGE && built->kind == PHYSICAL_SORT;
+        Flow flow = absorbs_sort
+                        ? counted(builder, flow_of(builder, physical_child(built, 0)), built)
+                        : flow_of(builder, built);
+        build_table(builder, node,
+                    node->fused || !join_is_shuffled(join) ? collapsed(compiler, flow) : flow,
+                    (JoinTableOptions){
+                        .keys = join->keys[join->build_side],
+                        .input = built->output,
+                        .orders = physical_required_ordering(compiler, node, join->build_side)});
+    }
+    Flow flow = flow_of(builder, physical_child(node, !join->build_side));
+    if (node->fused) flow = collapsed(compiler, flow);
+    wait_for(compiler, &flow, table);
+    wait_for_scalars(compiler, &flow, expr_list_in(compiler, &physical_shape, node));
+    append(compiler, &flow, join_operator(compiler, builder->runtime, node, table), node->id);
+    if (join_revisits_build_side(join))
+        add_branch(compiler, &flow, join_revisit_source(compiler, builder->runtime, node, table),
+                   node->id);
+    return flow;
+}
+
+static Flow sort_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    const ExprList orders = node->sort.orders;
+    Flow flow = flow_of(builder, physical_child(node, 0));
+    Sink *sink;
+    if (node->kind == PHYSICAL_TOP_N) {
+        flow = collapsed(compiler, flow);
+        sink = top_n_sink(compiler, builder->runtime, orders, node->output, node->sort.rows);
+    } else {
+        sink = sort_sink(compiler, builder->runtime, orders, node->output, flow.partitions);
+    }
+    end_in(builder, flow, sink, node->id, orders);
+    return flow_from_slot(compiler, sort_source(compiler, builder->runtime, node->id), node->id,
+                          flow.partitions);
+}
+
+/* A local limit takes its rows from the first partitions only, as the global one above it would. */
+static Flow limit_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    end_in(builder, flow_of(builder, physical_child(node, 0)),
+           limit_sink(compiler, builder->runtime, node->limit.rows, node->output), node->id,
+           (ExprList){0});
+    return flow_from_slot(compiler, exchange_source(compiler, builder->runtime, node->id), node->id,
+                          1);
+}
+
+static Flow union_flow(PipelineBuilder *builder, const Physical *node) {
+    enum {
+        MOST_PARTITIONS = 1 << 20
+    }; /* Past this the inputs share labels: a union claims nothing of them. */
+    Compiler *compiler = builder->compiler;
+    Flow all = {0};
+    FOR_EACH(child, node->children) {
+        Flow flow = flow_of(builder, child);
+        const size_t offset = all.partitions < MOST_PARTITIONS ? all.partitions : 0;
+        append(compiler, &flow, relabel_operator(compiler, false, (uint32_t)offset), 0);
+        all.partitions = MAX(all.partitions, offset + flow.partitions);
+        FOR_EACH(branch, flow.pipeline.branches)
+            LIST_PUSH(compiler, &all.pipeline.branches, branch);
+        FOR_EACH(slot, flow.pipeline.reads) wait_for(compiler, &all, slot);
+    }
+    return all;
+}
+
+static Flow uncounted_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    switch (node->kind) {
+    case PHYSICAL_SCAN: return scan_flow(builder, node, node->output);
+    case PHYSICAL_RANGE:
+        return flow_from(compiler, range_source(compiler, node), node->id,
+                         (size_t)node->range.splits);
+    case PHYSICAL_VALUES: return flow_from(compiler, values_source(compiler, node), node->id, 1);
+    case PHYSICAL_MATERIALIZED: {
+        Source *source = (node->partitioning->kind == PARTITIONING_RANGE
+                              ? sort_source
+                              : exchange_source)(compiler, builder->runtime, node->id);
+        return flow_from_slot(compiler, source, node->id, (size_t)node->partitioning->count);
+    }
+    case PHYSICAL_FILTER: return filter_flow(builder, node);
+    case PHYSICAL_PROJECT: return project_flow(builder, node);
+    case PHYSICAL_AGGREGATE: return aggregate_flow(builder, node);
+    case PHYSICAL_JOIN: return join_flow(builder, node);
+    case PHYSICAL_SORT:
+    case PHYSICAL_TOP_N: return sort_flow(builder, node);
+    case PHYSICAL_LIMIT: return limit_flow(builder, node);
+    case PHYSICAL_UNION: return union_flow(builder, node);
+    case PHYSICAL_EXCHANGE:
+        return collapsed(
+            compiler, flow_of(builder, physical_child(node, 0))); /* Inside a stage it is fused. */
+    case PHYSICAL_SUBQUERY: break;
+    }
+    UNREACHABLE();
+}
+
+static Flow flow_of(PipelineBuilder *builder, const Physical *node) {
+    compiler_check_depth(builder->compiler);
+    return counted(builder, uncounted_flow(builder, node), node);
+}
+
+void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, Sink *result) {
+    Compiler *compiler = builder->compiler;
+    const Runtime *runtime = builder->runtime;
+    if (result != NULL) {
+        end_in(builder, flow_of(builder, stage), result, 0, (ExprList){0});
+        return;
+    }
+    const Partitioning *target = stage->partitioning;
+    Flow flow = flow_of(builder, physical_child(stage, 0));
+    if (stage->kind == PHYSICAL_SUBQUERY) {
+        end_in(builder, flow, scalar_sink(compiler, runtime, stage->id), stage->id, (ExprList){0});
+    } else if (target->kind == PARTITIONING_BROADCAST) {
+        build_table(builder, stage, counted(builder, collapsed(compiler, flow), stage),
+                    (JoinTableOptions){.keys = target->mode.keys, .input = stage->output});
+    } else if (target->kind == PARTITIONING_RANGE) {
+        end_in(builder, collapsed(compiler, flow),
+               range_exchange_sink(compiler, runtime, target, stage->output), stage->id,
+               target->exprs);
+    } else {
+        end_in(builder, flow, exchange_sink(compiler, runtime, target, stage->output), stage->id,
+               target->exprs);
+    }
+}

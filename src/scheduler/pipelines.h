@@ -1,0 +1,36 @@
+/* scheduler/pipelines.h: turns a stage into pipelines. */
+#pragma once
+#include "operator/operator.h"
+#include "planner/explain.h"
+
+typedef struct {
+    const Operator *operator;
+    NodeId node; /* Whose time it is. */
+} Link;
+
+typedef struct {
+    Source *source;
+    NodeId node;
+    LIST(Link) links;
+} Branch;
+
+typedef LIST(NodeId) SlotList;
+
+typedef struct {
+    /* They run one after another into the same sink: a union's inputs, or a join's probe and then
+     * its unmatched rows. Morsels are numbered through them all. */
+    LIST(Branch) branches;
+    SlotList reads;
+    Sink *sink;
+    NodeId slot; /* That it fills; 0 for the query's result. */
+} Pipeline;
+
+typedef struct {
+    Compiler *compiler;
+    const Runtime *runtime;
+    NodeMetrics *metrics; /* Or NULL. */
+    LIST(Pipeline) pipelines;
+} PipelineBuilder;
+
+/* `result` is the sink of the query's root, or NULL for any other stage. */
+void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, Sink *result);
