@@ -1,0 +1,191 @@
+/* session/query.c: takes a statement from its text to its stream of rows. */
+#include "optimizer/optimizer.h"
+#include "planner/planner.h"
+#include "session/session.h"
+#include "sql/parser.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    HibanaSession *session;
+    HibanaQuery *query;
+    Bytes sql;
+} Statement;
+
+static const Plan *table_of_plan(Compiler *compiler, const char *text) {
+    return table_of_strings(compiler, &(Name){"plan"}, 1, (NameList){&text, 1});
+}
+
+static void describe_result(HibanaQuery *query, ExprList output) {
+    Compiler *compiler = &query->compiler;
+    FOR_EACH(column, output) {
+        LIST_PUSH(compiler, &query->format.columns,
+                  CLONE(compiler, Column, column->attribute.name, column->type));
+        LIST_PUSH(compiler, &query->type_names, type_name(compiler, column->type));
+    }
+    query->format.zone = compiler->zone;
+}
+
+static void compile(Compiler *compiler, void *context) {
+    const Statement *statement = context;
+    HibanaSession *session = statement->session;
+    HibanaQuery *query = statement->query;
+    compiler_check(compiler,
+                   settings_resolve(session->assignments.items, session->assignments.count,
+                                    &query->settings, compiler->error));
+    compiler_check(compiler, time_zone_load(compiler->arena, query->settings.time_zone,
+                                            &compiler->zone, compiler->error));
+    const Plan *parsed =
+        parser_parse(compiler, statement->sql, &(ParserOptions){.zone = compiler->zone});
+
+    const bool is_command = parsed->kind == PLAN_COMMAND;
+    query->is_analyzed = is_command && parsed->command.kind == COMMAND_EXPLAIN_ANALYZE;
+    const bool explains =
+        query->is_analyzed || (is_command && parsed->command.kind == COMMAND_EXPLAIN);
+    const Plan *result = is_command && !explains
+                             ? run_command(compiler, session, parsed)
+                             : analyzer_resolve(compiler, &session->resolver,
+                                                explains ? plan_child(parsed, 0) : parsed);
+    query->plan = planner_plan(compiler, optimizer_run(compiler, result));
+    if (explains) result = table_of_plan(compiler, explain_text(compiler, &query->plan, NULL));
+    if (explains && !query->is_analyzed) query->plan = planner_plan(compiler, result);
+    describe_result(query, result->output);
+}
+
+HibanaStatus hibana_session_sql(HibanaSession *session, const char *sql, size_t size,
+                                HibanaQuery **out, HibanaError *error) {
+    HibanaQuery *query = *out = calloc(1, sizeof *query);
+    if (query == NULL) {
+        Error cause;
+        return publish_status(fail_to_allocate(&cause), &cause, error);
+    }
+    query->engine = session->engine;
+    query->references = 1;
+    query->pool.memory = &session->engine->memory;
+    query->arena.pool = &query->pool;
+    query->compiler =
+        (Compiler){.arena = &query->arena, .settings = &query->settings, .error = &query->error};
+    if (compiler_run(&query->compiler, compile, &(Statement){session, query, {sql, size}}) ==
+        STATUS_OK)
+        return HIBANA_OK;
+    publish_status(STATUS_ERROR, &query->error, error);
+    hibana_query_close(query);
+    *out = NULL;
+    return HIBANA_ERROR;
+}
+
+size_t hibana_query_column_count(const HibanaQuery *query) { return query->format.columns.count; }
+
+const char *hibana_query_column_name(const HibanaQuery *query, size_t index) {
+    return index < query->format.columns.count ? query->format.columns.items[index]->name : NULL;
+}
+
+const char *hibana_query_column_type(const HibanaQuery *query, size_t index) {
+    return index < query->type_names.count ? query->type_names.items[index] : NULL;
+}
+
+size_t hibana_query_warning_count(const HibanaQuery *query) {
+    return query->compiler.warnings.count;
+}
+
+const char *hibana_query_warning_class(const HibanaQuery *query, size_t index) {
+    return index < query->compiler.warnings.count
+               ? query->compiler.warnings.items[index].warning_class
+               : NULL;
+}
+
+const char *hibana_query_warning_message(const HibanaQuery *query, size_t index) {
+    return index < query->compiler.warnings.count ? query->compiler.warnings.items[index].message
+                                                  : NULL;
+}
+
+static void start(Compiler *compiler, void *context) {
+    HibanaQuery *query = context;
+    ExecutionOptions options = {.threads = &query->engine->threads,
+                                .is_cancelled = &query->is_cancelled};
+    if (query->is_analyzed) {
+        ExecutionOptions measured = options;
+        measured.result = discarding_sink(compiler, query->plan.root->output.count);
+        measured.metrics = NEW_ARRAY(compiler, NodeMetrics, query->plan.last_id + 1);
+        compiler_check(compiler, execution_end(execution_start(compiler, &query->plan, &measured),
+                                               compiler->error));
+        query->plan = planner_plan(
+            compiler,
+            table_of_plan(compiler, explain_text(compiler, &query->plan, measured.metrics)));
+    }
+    query->results = result_queue_create(compiler, options.threads, &query->format);
+    options.result = result_queue_sink(query->results);
+    query->execution = execution_start(compiler, &query->plan, &options);
+}
+
+static void end(HibanaQuery *query) {
+    if (query->has_ended) return;
+    query->has_ended = true;
+    if (query->execution != NULL)
+        query->has_failed |= execution_end(query->execution, &query->error) != STATUS_OK;
+    if (query->results != NULL) result_queue_destroy(query->results);
+}
+
+static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+    HibanaQuery *query = stream->private_data;
+    out->release = NULL;
+    if (!query->has_ended && query->execution == NULL)
+        query->has_failed = compiler_run(&query->compiler, start, query) != STATUS_OK;
+    if (!query->has_ended && !query->has_failed) {
+        if (query->is_cancelled) execution_cancel(query->execution);
+        if (result_queue_pop(query->results, out)) return 0;
+    }
+    end(query);
+    return query->has_failed ? EIO : 0;
+}
+
+static int stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+    HibanaQuery *query = stream->private_data;
+    return arrow_export_schema(&query->format, out, &query->error) == STATUS_OK ? 0 : ENOMEM;
+}
+
+static const char *stream_error(struct ArrowArrayStream *stream) {
+    HibanaQuery *query = stream->private_data;
+    snprintf(query->stream_error, sizeof query->stream_error, "[%s] %s", query->error.error_class,
+             query->error.message);
+    return query->stream_error;
+}
+
+static void stream_release(struct ArrowArrayStream *stream) {
+    HibanaQuery *query = stream->private_data;
+    stream->release = NULL;
+    if (!query->has_ended && query->execution != NULL) execution_cancel(query->execution);
+    end(query);
+    hibana_query_close(query);
+}
+
+HibanaStatus hibana_query_stream(HibanaQuery *query, HibanaFormat format,
+                                 struct ArrowArrayStream *out, HibanaError *error) {
+    if (query->has_stream) {
+        Error cause;
+        return publish_status(FAIL(&cause, "INVALID_HANDLE.OPERATION_ALREADY_EXISTS",
+                                   "A query's rows can be read only once."),
+                              &cause, error);
+    }
+    query->has_stream = true;
+    query->references++;
+    query->format.as_text = format == HIBANA_TEXT;
+    *out =
+        (struct ArrowArrayStream){stream_schema, stream_next, stream_error, stream_release, query};
+    return HIBANA_OK;
+}
+
+HibanaStatus hibana_query_status(const HibanaQuery *query, HibanaError *error) {
+    return publish_status(query->has_failed ? STATUS_ERROR : STATUS_OK, &query->error, error);
+}
+
+void hibana_query_cancel(HibanaQuery *query) { query->is_cancelled = true; }
+
+void hibana_query_close(HibanaQuery *query) {
+    if (query == NULL || --query->references > 0) return;
+    arena_release(&query->arena);
+    assert(query->pool.used == 0);
+    free(query);
+}
