@@ -2,6 +2,7 @@
 #include "analyzer/scope.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 enum { SUGGESTIONS = 5, LONGEST_COMPARED_NAME = 64 };
 
@@ -117,6 +118,17 @@ static const Expr *find_locally(const Scope *scope, const Expr *name) {
     return meaning;
 }
 
+/* Spark calls these functions without parentheses where no column has their name. */
+static void refuse_if_meant_otherwise(const Scope *scope, const Expr *name) {
+    static const char *const functions[] = {"current_date", "current_time", "current_timestamp",
+                                            "current_user", "session_user", "user"};
+    for (size_t index = 0; name->parts.count == 1 && index < COUNT_OF(functions); index++) {
+        if (strcasecmp(name->parts.items[0], functions[index]) != 0) continue;
+        compiler_unsupported(scope->context->analyzer->compiler, name->position,
+                             "the function `%s`", functions[index]);
+    }
+}
+
 const Expr *resolve_name(const Scope *scope, const Expr *name) {
     Compiler *compiler = scope->context->analyzer->compiler;
     const Expr *found = find_locally(scope, name);
@@ -124,6 +136,7 @@ const Expr *resolve_name(const Scope *scope, const Expr *name) {
     Correlation *outer = scope->context->outer;
     found = outer == NULL ? NULL : find_in_relation(compiler, outer->relation, name);
     if (found == NULL) {
+        refuse_if_meant_otherwise(scope, name);
         fail_unresolved_column(compiler, name->parts, scope->input->columns, name->position);
     }
     expr_list_add_unique(compiler, &outer->references, found);

@@ -66,8 +66,14 @@ static bool any_has_aggregate(ExprList list) {
 
 static void resolve_groups(Block *block, const Scope *scope, const Plan *select) {
     Compiler *compiler = block->compiler;
+    const Expr *all = select->select.group_by_all
+                          ? find_column(compiler, scope->input->columns,
+                                        (NameList){&(Name){"all"}, 1}, select->position)
+                          : NULL;
+    if (all != NULL)
+        LIST_PUSH(compiler, &block->groups, all); /* A column of that name comes first. */
     FOR_EACH(item, block->items) {
-        if (select->select.group_by_all && !has_aggregate(item)) {
+        if (select->select.group_by_all && all == NULL && !has_aggregate(item)) {
             expr_list_add_unique(compiler, &block->groups, expr_unalias(item));
         }
     }

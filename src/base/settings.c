@@ -79,6 +79,22 @@ static const char *const inert_prefixes[] = {
     "spark.sql.debug.",
 };
 
+/* Hibana does not implement these, and they change results, so to ignore them would be wrong. */
+static const char *const refused_prefixes[] = {
+    "spark.sql.ansi.",
+    "spark.sql.decimalOperations.",
+    "spark.sql.function.",
+    "spark.sql.groupBy",
+    "spark.sql.legacy.",
+    "spark.sql.orderByOrdinal",
+    "spark.sql.parser.",
+    "spark.sql.timestampType",
+    "spark.sql.files.ignore",
+    "spark.sql.parquet.binaryAsString",
+    "spark.sql.parquet.mergeSchema",
+    "spark.sql.readSideCharPadding",
+};
+
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
@@ -90,13 +106,19 @@ static const Setting *find_setting(const char *key) {
     return NULL;
 }
 
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        if (starts_with(text, prefixes[index])) return true;
+    }
+    return false;
+}
+
 SettingScope setting_scope(const char *key) {
     const Setting *setting = find_setting(key);
     if (setting != NULL) return setting->scope;
-    for (size_t index = 0; index < COUNT_OF(inert_prefixes); index++) {
-        if (starts_with(key, inert_prefixes[index])) return SETTING_INERT;
-    }
-    return starts_with(key, "spark.sql.") ? SETTING_UNKNOWN : SETTING_INERT;
+    bool is_inert = !starts_with(key, "spark.sql.") ||
+                    starts_with_any(key, inert_prefixes, COUNT_OF(inert_prefixes));
+    return is_inert ? SETTING_INERT : SETTING_UNKNOWN;
 }
 
 static bool parse_number(const Setting *setting, const char *text, int64_t *out) {
@@ -179,6 +201,14 @@ static Status apply(const Assignment *assignments, size_t count, Settings *out, 
         const Setting *setting = find_setting(at->key);
         if (setting == NULL && starts_with(at->key, "hibana.")) {
             return FAIL(error, "SQL_CONF_NOT_FOUND", "Hibana has no setting \"%s\".", at->key);
+        }
+
+        bool is_default =
+            starts_with(at->key, "spark.sql.legacy.") && strcasecmp(at->value, "false") == 0;
+        if (setting == NULL && !is_default &&
+            starts_with_any(at->key, refused_prefixes, COUNT_OF(refused_prefixes))) {
+            return FAIL(error, "NOT_IMPLEMENTED", "Hibana does not support the setting \"%s\" yet.",
+                        at->key);
         }
         if (setting == NULL || parse_value(setting, at->value, out)) continue;
         char expected[128];

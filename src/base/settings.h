@@ -41,7 +41,7 @@ typedef enum {
     SETTING_SESSION, /* Acts on the next statement. */
     SETTING_ENGINE,  /* Fixed when the engine opens. */
     SETTING_INERT,   /* Concerns a JVM or a cluster manager, or is the user's own. */
-    SETTING_UNKNOWN, /* Might change Spark's behaviour, but Hibana does not implement it. */
+    SETTING_UNKNOWN, /* Would tune Spark's plans or speed, but Hibana does not implement it. */
 } SettingScope;
 
 SettingScope setting_scope(const char *key);

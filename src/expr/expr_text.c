@@ -41,7 +41,7 @@ static void write_literal(Text *text, const Expr *expr, ExprStyle style) {
     }
     char buffer[VALUE_TEXT_SIZE];
     Bytes value =
-        value_cast_text(text->compiler->zone, MODE_ANSI, expr->type, &expr->literal, buffer);
+        value_cast_text(text->compiler->zone, MODE_LEGACY, expr->type, &expr->literal, buffer);
     bool is_interval = expr->type.id >= TYPE_YEAR_MONTH_INTERVAL;
     if (expr->type.id >= TYPE_DATE && !is_interval && style == STYLE_COLUMN_NAME) {
         text_format(text, "%s '%.*s'", type_sql_name(text->compiler, expr->type), (int)value.size,

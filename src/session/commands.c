@@ -39,15 +39,18 @@ static const char *shown_value(Compiler *compiler, const HibanaSession *session,
                : "<undefined>";
 }
 
+void warn_if_unknown_setting(Compiler *compiler, const char *key) {
+    if (setting_scope(key) != SETTING_UNKNOWN) return;
+    compiler_warn(compiler, "SETTING_NOT_IMPLEMENTED",
+                  "Hibana does not implement \"%s\", which has no effect.", key);
+}
+
 static const Plan *run_set(Compiler *compiler, HibanaSession *session, const Command *command) {
     static const char *const columns[] = {"key", "value"};
     if (command->value != NULL)
         compiler_check(compiler,
                        session_assign(session, command->name, command->value, compiler->error));
-    if (command->value != NULL && setting_scope(command->name) == SETTING_UNKNOWN) {
-        compiler_warn(compiler, "SETTING_NOT_IMPLEMENTED",
-                      "Hibana does not implement \"%s\", which has no effect.", command->name);
-    }
+    if (command->value != NULL) warn_if_unknown_setting(compiler, command->name);
     NameList keys = {0}, cells = {0};
     if (command->name != NULL) {
         LIST_PUSH(compiler, &keys, command->name);

@@ -37,6 +37,11 @@ static void compile(Compiler *compiler, void *context) {
                                     &query->settings, compiler->error));
     compiler_check(compiler, time_zone_load(compiler->arena, query->settings.time_zone,
                                             &compiler->zone, compiler->error));
+    for (size_t index = 0; !session->has_run_a_statement && index < session->assignments.count;
+         index++) {
+        warn_if_unknown_setting(compiler, session->assignments.items[index].key);
+    }
+    session->has_run_a_statement = true;
     const Plan *parsed =
         parser_parse(compiler, statement->sql, &(ParserOptions){.zone = compiler->zone});
 

@@ -32,6 +32,7 @@ struct HibanaSession {
     Resolver resolver;
     HibanaEngine *engine;
     AssignmentTable assignments;
+    bool has_run_a_statement;
     StoredView *views; /* Each is one allocation, with its strings. */
 };
 
@@ -73,6 +74,7 @@ void session_drop_view(StoredView **link);
 
 /* commands.c: runs a command other than EXPLAIN, and returns its rows as a resolved plan. */
 const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *command);
+void warn_if_unknown_setting(Compiler *compiler, const char *key);
 /* A table of strings, of which NULL is null. */
 const Plan *table_of_strings(Compiler *compiler, const char *const *columns, size_t width,
                              NameList cells);
