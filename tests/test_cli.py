@@ -9,6 +9,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -60,8 +61,10 @@ def start(binary):
 
 def read_until(descriptor, ending):
     seen = b""
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while ending not in seen:
-        assert select.select([descriptor], [], [], TIMEOUT_SECONDS)[0], seen
+        remaining = deadline - time.monotonic()
+        assert remaining > 0 and select.select([descriptor], [], [], remaining)[0], seen[-500:]
         more = os.read(descriptor, 1 << 16)
         assert more, seen
         seen += more
@@ -353,6 +356,6 @@ class TestTerminal:
         assert "| 42 |" in terminal.type("SELECT 42 AS n;\n")
 
     def test_interrupt_cancels_only_the_query(self, terminal):
-        terminal.type(f"{ENDLESS_ROWS};\n", until="| id ")
+        terminal.type(f"{ENDLESS_ROWS};\n", until=" id |")
         assert "[QUERY_CANCELLED]" in terminal.type("\x03")
         assert "| 42 |" in terminal.type("SELECT 42 AS n;\n")
