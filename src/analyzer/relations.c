@@ -289,6 +289,12 @@ Relation resolve_relation(const Context *context, const Plan *plan) {
     case PLAN_LIMIT: return resolve_limit(context, plan);
     case PLAN_COMMAND:
         compiler_unsupported(compiler, plan->position, "a command inside another statement");
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+    case PLAN_GENERATE:
+    case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
     case PLAN_PROJECT:

@@ -15,6 +15,8 @@ typedef enum {
     VALUE_FLAG,
     VALUE_INTEGER,
     VALUE_SIZE,
+    VALUE_SECONDS,
+    VALUE_REAL,
     VALUE_CHOICE,
     VALUE_TEXT,
     VALUE_MASTER
@@ -35,6 +37,9 @@ enum { MAX_THREADS = 1024, MAX_PARTITIONS = 1000000 };
 
 #define SETTING(name, value_kind, member, ...)                                                     \
     { .key = name, .kind = VALUE_##value_kind, .offset = offsetof(Settings, member), __VA_ARGS__ }
+
+#define ADAPTIVE(name, value_kind, member, ...)                                                    \
+    SETTING("spark.sql.adaptive." name, value_kind, adaptive.member, __VA_ARGS__)
 
 static const Setting settings_table[] = {
     SETTING("hibana.preset", CHOICE, preset, "fast", .choices = {"fast", "spark"}),
@@ -60,11 +65,56 @@ static const Setting settings_table[] = {
             .most = INT32_MAX),
     SETTING("spark.sql.join.preferSortMergeJoin", FLAG, prefer_sort_merge_join, "true", "false"),
     SETTING("spark.sql.constraintPropagation.enabled", FLAG, constraint_propagation, "true"),
+    SETTING("spark.sql.crossJoin.enabled", FLAG, cross_joins, "true"),
+    SETTING("spark.sql.optimizer.disableHints", FLAG, disable_hints, "false"),
+    SETTING("spark.sql.optimizer.windowGroupLimitThreshold", INTEGER, window_group_limit_threshold,
+            "1000", .least = -1, .most = INT32_MAX),
+    SETTING("spark.sql.broadcastTimeout", SECONDS, broadcast_timeout, "300", "-1",
+            .least = INT32_MIN, .most = INT32_MAX),
+    SETTING("spark.sql.defaultSizeInBytes", SIZE, default_size, "9223372036854775807",
+            .most = INT64_MAX),
+    SETTING("spark.sql.sources.fileCompressionFactor", REAL, file_compression_factor, "1.0"),
+    SETTING("spark.sql.optimizeNullAwareAntiJoin", FLAG, null_aware_anti_join, "true"),
+    SETTING("spark.sql.execution.broadcastHashJoin.outputPartitioningExpandLimit", INTEGER,
+            partitioning_expand_limit, "8", .most = INT32_MAX),
+    SETTING("spark.sql.execution.rangeExchange.sampleSizePerPartition", INTEGER, range_sample_size,
+            "100", .least = 1, .most = INT32_MAX),
+    SETTING("spark.sql.requireAllClusterKeysForCoPartition", FLAG, all_keys_for_co_partition,
+            "true"),
+    SETTING("spark.sql.requireAllClusterKeysForDistribution", FLAG, all_keys_for_distribution,
+            "false"),
+    SETTING("spark.sql.exchange.reuse", FLAG, reuse_exchanges, "true"),
+    SETTING("spark.sql.unionOutputPartitioning", FLAG, union_partitioning, "true"),
+    SETTING("spark.sql.execution.removeRedundantSorts", FLAG, remove_redundant_sorts, "true"),
+    SETTING("spark.sql.execution.sortBeforeRepartition", FLAG, sort_before_repartition, "true"),
+    ADAPTIVE("enabled", FLAG, enabled, "true"),
+    ADAPTIVE("advisoryPartitionSizeInBytes", SIZE, advisory_size, "64m", .least = 1,
+             .most = INT64_MAX),
+    ADAPTIVE("autoBroadcastJoinThreshold", SIZE, broadcast_threshold, NULL, .least = -INT64_MAX,
+             .most = INT64_MAX),
+    ADAPTIVE("maxShuffledHashJoinLocalMapThreshold", SIZE, hash_join_threshold, "0",
+             .most = INT64_MAX),
+    ADAPTIVE("nonEmptyPartitionRatioForBroadcastJoin", REAL, filled_share_for_broadcast, "0.2"),
+    ADAPTIVE("coalescePartitions.enabled", FLAG, coalesces, "true"),
+    ADAPTIVE("coalescePartitions.parallelismFirst", FLAG, parallelism_first, "true"),
+    ADAPTIVE("coalescePartitions.minPartitionSize", SIZE, min_partition_size, "1m", .least = 1,
+             .most = INT64_MAX),
+    ADAPTIVE("coalescePartitions.initialPartitionNum", INTEGER, initial_partitions, NULL,
+             .least = 1, .most = MAX_PARTITIONS),
+    ADAPTIVE("localShuffleReader.enabled", FLAG, reads_locally, "true"),
+    ADAPTIVE("skewJoin.enabled", FLAG, splits_joins, "true"),
+    ADAPTIVE("skewJoin.skewedPartitionFactor", REAL, skew_factor, "5.0"),
+    ADAPTIVE("skewJoin.skewedPartitionThresholdInBytes", SIZE, skew_threshold, "256m",
+             .most = INT64_MAX),
+    ADAPTIVE("forceOptimizeSkewedJoin", FLAG, forces_splits, "false"),
+    ADAPTIVE("optimizeSkewsInRebalancePartitions.enabled", FLAG, splits_rebalances, "true"),
     SETTING("hibana.join.force", CHOICE, forced_join, "none",
             .choices = {"none", "broadcast", "shuffle_hash", "merge"}),
     SETTING("hibana.optimizer.estimateRows", FLAG, estimate_rows, "false", "true"),
     SETTING("hibana.optimizer.fuseExchanges", FLAG, fuse_exchanges, "false", "true"),
     SETTING("hibana.optimizer.joinFilters", FLAG, join_filters, "false", "true"),
+    SETTING("hibana.optimizer.hashAllAggregates", FLAG, hash_all_aggregates, "false", "true"),
+    SETTING("hibana.test.checkClaims", FLAG, check_claims, "false"),
     SETTING("hibana.test.serializeStages", FLAG, serialize_stages, "false"),
 };
 
@@ -134,6 +184,17 @@ static bool parse_number(const Setting *setting, const char *text, int64_t *out)
         suffix += unit != NULL;
         suffix += tolower((unsigned char)*suffix) == 'b';
     }
+    if (setting->kind == VALUE_SECONDS) {
+        static const struct {
+            const char *name;
+            int64_t seconds;
+        } units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+        for (size_t unit = 0; unit < COUNT_OF(units) && *suffix != '\0'; unit++) {
+            if (strcasecmp(suffix, units[unit].name) != 0) continue;
+            if (__builtin_mul_overflow(*out, units[unit].seconds, out)) return false;
+            suffix += strlen(suffix);
+        }
+    }
     return *suffix == '\0' && *out >= setting->least && *out <= setting->most;
 }
 
@@ -160,7 +221,13 @@ static bool parse_value(const Setting *setting, const char *text, Settings *sett
         *(bool *)member = strcasecmp(text, "true") == 0;
         return *(bool *)member || strcasecmp(text, "false") == 0;
     case VALUE_INTEGER:
+    case VALUE_SECONDS:
     case VALUE_SIZE: return parse_number(setting, text, member);
+    case VALUE_REAL: {
+        char *end;
+        *(double *)member = strtod(text, &end);
+        return end != text && *end == '\0' && *(double *)member >= 0;
+    }
     case VALUE_MASTER: return parse_master(text, member);
     case VALUE_TEXT:
         return (size_t)snprintf(member, sizeof settings->time_zone, "%s", text) <
@@ -184,6 +251,8 @@ static void describe_values(const Setting *setting, char *out, size_t size) {
                  setting->most);
         return;
     case VALUE_SIZE: snprintf(out, size, "a size such as 64m or 2g"); return;
+    case VALUE_SECONDS: snprintf(out, size, "a time such as 300, 90s or 5min"); return;
+    case VALUE_REAL: snprintf(out, size, "a number that is not negative"); return;
     case VALUE_MASTER: snprintf(out, size, "local, local[N] or local[*]"); return;
     case VALUE_TEXT: snprintf(out, size, "a shorter name"); return;
     case VALUE_CHOICE:
@@ -224,12 +293,16 @@ Status settings_resolve(const Assignment *assignments, size_t count, Settings *o
     TRY(apply(assignments, count, &given, error));
     bool fast = given.preset == PRESET_FAST;
 
-    *out = (Settings){.memory_limit = given.memory_limit};
+    *out = (Settings){
+        .memory_limit = given.memory_limit,
+        .adaptive = {.broadcast_threshold = SETTING_UNSET, .initial_partitions = SETTING_UNSET}};
     if (out->memory_limit == 0) out->memory_limit = (int64_t)(memory_of_machine() / 5 * 4);
     for (const Setting *at = settings_table; at < settings_table + COUNT_OF(settings_table); at++) {
         const char *text = fast && at->fast_default != NULL ? at->fast_default : at->spark_default;
         if (text != NULL) parse_value(at, text, out);
     }
+    out->observed_shuffle_partitions =
+        given.shuffle_partitions > 0 ? given.shuffle_partitions : out->shuffle_partitions;
     if (fast) {
         out->broadcast_threshold = out->memory_limit / 8;
         out->shuffle_partitions = 8 * (given.threads > 0 ? given.threads : out->threads);
@@ -243,7 +316,12 @@ bool setting_text(const Settings *settings, const char *key, char *out, size_t s
     const Setting *setting = find_setting(key);
     if (setting == NULL) return false;
     const void *member = (const char *)settings + setting->offset;
+    if ((setting->kind == VALUE_INTEGER || setting->kind == VALUE_SIZE) &&
+        *(const int64_t *)member == SETTING_UNSET)
+        return false;
     switch (setting->kind) {
+    case VALUE_REAL: snprintf(out, size, "%g", *(const double *)member); break;
+    case VALUE_SECONDS: snprintf(out, size, "%" PRId64 "s", *(const int64_t *)member); break;
     case VALUE_FLAG: snprintf(out, size, "%s", *(const bool *)member ? "true" : "false"); break;
     case VALUE_INTEGER: snprintf(out, size, "%" PRId64, *(const int64_t *)member); break;
     case VALUE_SIZE: snprintf(out, size, "%" PRId64 "b", *(const int64_t *)member); break;

@@ -16,22 +16,55 @@ typedef struct { /* Plain data, so a copy is a snapshot. */
     bool case_sensitive;
     char time_zone[64]; /* Empty for the machine's own. */
 
+    bool constraint_propagation;
+    bool cross_joins;
+    bool disable_hints;
+    int64_t window_group_limit_threshold;
+
     int64_t broadcast_threshold;
-    int64_t shuffle_partitions;
+    int64_t broadcast_timeout; /* In seconds; negative for none. */
     int64_t shuffled_hash_join_factor;
+    int64_t default_size;
+    double file_compression_factor;
+    bool prefer_sort_merge_join;
+    bool null_aware_anti_join;
+    int forced_join; /* A ForcedJoin. */
+
+    int64_t shuffle_partitions;
+    int64_t observed_shuffle_partitions; /* In its place, where a query can see its placement. */
     int64_t max_partition_bytes;
     int64_t max_single_partition_bytes;
     int64_t open_cost_bytes;
     int64_t top_n_threshold;
-    bool prefer_sort_merge_join;
-    bool constraint_propagation;
-    int forced_join; /* A ForcedJoin. */
+    int64_t partitioning_expand_limit;
+    int64_t range_sample_size;
+    bool all_keys_for_co_partition, all_keys_for_distribution;
+    bool reuse_exchanges, union_partitioning, remove_redundant_sorts, sort_before_repartition;
+
+    struct {
+        bool enabled;
+        int64_t advisory_size;
+        int64_t broadcast_threshold; /* SETTING_UNSET for the general one. */
+        int64_t hash_join_threshold;
+        double filled_share_for_broadcast;
+        bool coalesces, parallelism_first;
+        int64_t min_partition_size;
+        int64_t initial_partitions; /* Or SETTING_UNSET. */
+        bool reads_locally;
+        bool splits_joins, forces_splits, splits_rebalances;
+        double skew_factor;
+        int64_t skew_threshold;
+    } adaptive;
 
     bool estimate_rows; /* Chooses join order and build sides by rows, not by Spark's bytes. */
     bool fuse_exchanges;
     bool join_filters;
+    bool hash_all_aggregates; /* Also those for which a JVM would have to sort. */
     bool serialize_stages;
+    bool check_claims; /* Checks each operator's rows against its partitioning and ordering. */
 } Settings;
+
+#define SETTING_UNSET INT64_MIN
 
 typedef struct {
     const char *key, *value;

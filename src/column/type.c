@@ -94,6 +94,13 @@ const char *type_name(Compiler *compiler, Type type) {
     return name;
 }
 
+const Shape type_shape = {
+    .size = sizeof(Type),
+    .fields =
+        FIELDS(FIELD(Type, id, PLAIN), FIELD(Type, precision, PLAIN), FIELD(Type, scale, PLAIN),
+               FIELD(Type, first_unit, PLAIN), FIELD(Type, last_unit, PLAIN)),
+};
+
 const Shape value_shape = {
     .size = sizeof(Value),
     .fields = FIELDS(FIELD(Value, integer, PLAIN), FIELD(Value, real, PLAIN),
@@ -102,5 +109,5 @@ const Shape value_shape = {
 
 const Shape column_shape = {
     .size = sizeof(Column),
-    .fields = FIELDS(FIELD(Column, name, NAME), FIELD(Column, type, PLAIN)),
+    .fields = FIELDS(FIELD(Column, name, NAME), FIELD(Column, type, STRUCT, .shape = &type_shape)),
 };

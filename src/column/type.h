@@ -150,4 +150,4 @@ typedef struct {
 typedef const Column *ColumnPointer;
 typedef LIST(ColumnPointer) ColumnList;
 
-extern const Shape value_shape, column_shape;
+extern const Shape type_shape, value_shape, column_shape;

@@ -52,6 +52,12 @@ AttributeMap attribute_map_pairing(Compiler *compiler, ExprList attributes, Expr
 static bool any_reference(const Expr *expr, bool (*visit)(const Expr *, void *), void *context) {
     if (expr->kind == EXPR_ATTRIBUTE) return visit(expr, context);
     if (expr->kind == EXPR_OUTER) return false;
+    if (expr->kind == EXPR_WINDOW) {
+        const Expr *start = expr->window.frame.start.offset, *end = expr->window.frame.end.offset;
+        if ((start != NULL && any_reference(start, visit, context)) ||
+            (end != NULL && any_reference(end, visit, context)))
+            return true;
+    }
 
     FOR_EACH(child, expr->children) {
         if (any_reference(child, visit, context)) return true;

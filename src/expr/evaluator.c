@@ -40,6 +40,7 @@ static void prepare(Evaluator *evaluator, Program *program, const AttributeMap *
     case EXPR_OUTER:
     case EXPR_ALIAS:
     case EXPR_SORT_ORDER:
+    case EXPR_WINDOW:
     case EXPR_AGGREGATE:
     case EXPR_SUBQUERY: break;
     }
@@ -98,7 +99,7 @@ static Status evaluate_call(Program *program, const Input *in) {
                              in->count, program->result, &program->strings, in->error);
     } else {
         Call call = {expr,           program->arguments, in->count, program->environment,
-                     program->state, &program->strings,  in->error};
+                     program->state, &program->strings,  in->error, in->batch->partition};
         status = expr->call.function->kernel(&call, program->result);
     }
     if (status != STATUS_OK) in->error->position = expr->position;
@@ -135,6 +136,7 @@ Status program_evaluate(Program *program, const Input *in, Vector **out) {
     case EXPR_OUTER:
     case EXPR_ALIAS:
     case EXPR_SORT_ORDER:
+    case EXPR_WINDOW:
     case EXPR_AGGREGATE:
     case EXPR_SUBQUERY: break;
     }

@@ -25,12 +25,18 @@ static const Field *const expr_variants[] = {
     /* Its plan is compared by address. A stage, which is what gets serialized, has slots instead.
      */
     [EXPR_SUBQUERY] = FIELDS(FIELD(Expr, subquery.kind, PLAIN), FIELD(Expr, subquery.plan, PLAIN)),
+    [EXPR_WINDOW] = FIELDS(FIELD(Expr, window.partition_count, PLAIN),
+                           FIELD(Expr, window.frame.is_range, PLAIN),
+                           FIELD(Expr, window.frame.start.kind, PLAIN),
+                           FIELD(Expr, window.frame.start.offset, NODE, .shape = &expr_shape),
+                           FIELD(Expr, window.frame.end.kind, PLAIN),
+                           FIELD(Expr, window.frame.end.offset, NODE, .shape = &expr_shape)),
     [EXPR_SLOT] = FIELDS(FIELD(Expr, slot, PLAIN)),
 };
 
 const Shape expr_shape = {
     .size = sizeof(Expr),
-    .fields = FIELDS(FIELD(Expr, kind, PLAIN), FIELD(Expr, type, PLAIN),
+    .fields = FIELDS(FIELD(Expr, kind, PLAIN), FIELD(Expr, type, STRUCT, .shape = &type_shape),
                      FIELD(Expr, nullable, PLAIN, .cosmetic = true),
                      FIELD(Expr, position, PLAIN, .cosmetic = true),
                      FIELD(Expr, children, NODES, .shape = &expr_shape)),

@@ -31,7 +31,10 @@ typedef enum {
     EXPR_CALL,
     EXPR_AGGREGATE,
     EXPR_SUBQUERY, /* Its children: the values that IN looks for, then one for each of `outer`. */
-    EXPR_SLOT,     /* The value of a scalar subquery that the planner has numbered. */
+    /* Its first child is an EXPR_AGGREGATE, or an EXPR_CALL of a window function. Until the
+     * analyzer puts it in a PLAN_WINDOW, the partition keys and then the sort orders follow. */
+    EXPR_WINDOW,
+    EXPR_SLOT, /* The value of a scalar subquery that the planner has numbered. */
 } ExprKind;
 
 typedef enum {
@@ -45,6 +48,29 @@ typedef enum {
 } Comparison;
 
 typedef enum { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;
+
+typedef enum {
+    HINT_NONE,
+    HINT_BROADCAST,
+    HINT_MERGE,
+    HINT_SHUFFLE_HASH,
+    HINT_REPLICATE_NL
+} JoinHint;
+
+typedef enum { BOUND_UNBOUNDED, BOUND_CURRENT_ROW, BOUND_PRECEDING, BOUND_FOLLOWING } BoundKind;
+
+typedef struct {
+    BoundKind kind;
+    /* If preceding or following. After analysis: for ROWS an int literal that is not negative; for
+     * RANGE the bounding value itself, such as `key - 5`, of the one sort key's type. */
+    const Expr *offset;
+} FrameBound;
+
+typedef struct {
+    bool is_written; /* If not, the analyzer fills in the default. */
+    bool is_range;
+    FrameBound start, end;
+} Frame;
 
 struct Expr {
     ExprKind kind;
@@ -85,6 +111,11 @@ struct Expr {
             const void *plan; /* A Plan, which this folder does not know. */
             ExprList outer;   /* Its parameters: what EXPR_OUTER nodes in the plan refer to. */
         } subquery;
+        struct {
+            Frame frame;
+            uint32_t partition_count;
+            const char *name; /* Only before analysis: OVER name. */
+        } window;
         uint32_t slot;
     };
 };

@@ -176,6 +176,7 @@ void expr_write(Text *text, const Expr *expr, ExprStyle style) {
     case EXPR_CALL:
     case EXPR_AGGREGATE: write_call(text, expr, style); break;
     case EXPR_SUBQUERY: write_subquery(text, expr, style); break;
+    case EXPR_WINDOW: expr_write(text, expr_child(expr, 0), style); break;
     case EXPR_SLOT: text_format(text, "Subquery scalar-subquery#%u", expr->slot); break;
     }
 }

@@ -14,6 +14,7 @@ typedef enum {
     FUNCTION_INFIX = 1 << 4,              /* Printed as (a name b). */
     FUNCTION_INTERNAL = 1 << 5,           /* Only other code calls it: SQL text cannot name it. */
     FUNCTION_IGNORES_DUPLICATES = 1 << 6, /* An aggregate for which DISTINCT changes nothing. */
+    FUNCTION_SEES_PLACEMENT = 1 << 7,     /* Its value depends on the partition that a row is in. */
 } FunctionFlag;
 
 typedef struct { /* One call of a kernel. */
@@ -24,6 +25,7 @@ typedef struct { /* One call of a kernel. */
     void *state;    /* What `prepare` returned for this worker. */
     Arena *strings; /* For the result's long strings; reset before each call. */
     Error *error;   /* The evaluator adds the position. */
+    uint32_t partition;
 } Call;
 
 /* `out` has been started at its type's full width, with the validity that the flags imply. A
@@ -69,6 +71,11 @@ typedef struct Function {
      * as avg does into a sum and a count. */
     const Aggregator *aggregator;
     const Expr *(*decompose)(Compiler *compiler, const Expr *call);
+
+    /* Set for a function that exists only over a window, such as rank: see function/window.h. */
+    const struct WindowFunction *window;
+    /* Set for a function that makes rows, such as explode: see function/generator.h. */
+    const struct Generator *generator;
 } Function;
 
 static inline bool function_is_aggregate(const Function *function) {

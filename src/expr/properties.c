@@ -51,6 +51,7 @@ void expr_derive_nullability(Expr *expr) {
     case EXPR_ATTRIBUTE:
     case EXPR_AGGREGATE:
     case EXPR_SUBQUERY:
+    case EXPR_WINDOW:
     case EXPR_SLOT: break;
     }
 }
@@ -85,6 +86,8 @@ bool expr_equal(const Expr *left, const Expr *right) {
     if (left->kind == EXPR_ATTRIBUTE) return left->attribute.id == right->attribute.id;
     if (is_nondeterministic(left) || !shape_equal(&expr_shape, left, right, &expr_shape))
         return false;
+    if (left->kind == EXPR_WINDOW)
+        return shape_equal(&expr_shape, left, right, NULL); /* With its frame. */
     if (expr_lists_equal(left->children, right->children)) return true;
     return is_commutative(left) && expr_equal(expr_child(left, 0), expr_child(right, 1)) &&
            expr_equal(expr_child(left, 1), expr_child(right, 0));
@@ -101,7 +104,9 @@ bool expr_can_fail(const Expr *expr) { return expr_contains(expr, raises); }
 
 static bool varies(const Expr *expr) {
     return expr->kind == EXPR_ATTRIBUTE || expr->kind == EXPR_AGGREGATE ||
-           expr->kind == EXPR_SUBQUERY || expr->kind == EXPR_SLOT || is_nondeterministic(expr);
+           expr->kind == EXPR_SUBQUERY || expr->kind == EXPR_SLOT || expr->kind == EXPR_WINDOW ||
+           is_nondeterministic(expr) ||
+           (expr->kind == EXPR_CALL && expr->call.function->kernel == NULL);
 }
 
 bool expr_is_foldable(const Expr *expr) { return !expr_contains(expr, varies); }

@@ -1,6 +1,7 @@
 #include "logical/estimate.h"
 
 #include "logical/join_keys.h"
+#include "logical/size.h"
 
 #include <math.h>
 
@@ -166,11 +167,16 @@ static double estimate_join(Compiler *compiler, const Plan *plan) {
     UNREACHABLE();
 }
 
+static double leaf_rows(const Plan *plan) {
+    if (plan->kind != PLAN_MATERIALIZED) return (double)plan_max_rows(plan);
+    return plan->materialized.rows >= 0 ? (double)plan->materialized.rows
+                                        : plan->materialized.size / row_width(plan->output);
+}
+
 /* Starts each column as its namesake in the children, or else as unique. */
 static void inherit_columns(Compiler *compiler, const Plan *plan, Estimate *estimate) {
-    const Estimate *first = plan->children.count > 0
-                                ? plan_estimate(compiler, plan_child(plan, 0))
-                                : &(Estimate){.rows = (double)plan_max_rows(plan)};
+    const Estimate *first = plan->children.count > 0 ? plan_estimate(compiler, plan_child(plan, 0))
+                                                     : &(Estimate){.rows = leaf_rows(plan)};
     estimate->rows = first->rows;
     FOR_EACH(attribute, plan->output) {
         const Estimate *input = first;
@@ -199,6 +205,12 @@ const Estimate *plan_estimate(Compiler *compiler, const Plan *plan) {
         estimate->rows = 0;
         FOR_EACH(child, plan->children) estimate->rows += plan_estimate(compiler, child)->rows;
         break;
+    case PLAN_EXPAND: estimate->rows *= (double)plan->expand.rows; break;
+    case PLAN_MATERIALIZED:
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_GENERATE:
     case PLAN_RANGE:
     case PLAN_VALUES:
     case PLAN_ONE_ROW:

@@ -13,8 +13,18 @@ static const Field *const plan_variants[] = {
     [PLAN_PROJECT] = FIELDS(EXPRS(projections)),
     [PLAN_FILTER] = FIELDS(EXPR(condition)),
     [PLAN_AGGREGATE] = FIELDS(EXPRS(aggregate.keys), EXPRS(aggregate.aggregates)),
-    [PLAN_JOIN] = FIELDS(FIELD(Plan, join.type, PLAIN), EXPR(join.condition)),
-    [PLAN_SORT] = FIELDS(EXPRS(sort.orders)),
+    [PLAN_JOIN] =
+        FIELDS(FIELD(Plan, join.type, PLAIN), EXPR(join.condition), FIELD(Plan, join.hints, PLAIN)),
+    [PLAN_SORT] = FIELDS(EXPRS(sort.orders), FIELD(Plan, sort.local, PLAIN)),
+    [PLAN_HINTED] = FIELDS(FIELD(Plan, hint, PLAIN)),
+    [PLAN_REPARTITION] = FIELDS(FIELD(Plan, repartition.kind, PLAIN),
+                                FIELD(Plan, repartition.count, PLAIN), EXPRS(repartition.exprs)),
+    [PLAN_WINDOW] =
+        FIELDS(EXPRS(window.functions), EXPRS(window.partition_by), EXPRS(window.order_by),
+               FIELD(Plan, window.group_limit, PLAIN), EXPR(window.limited_by)),
+    [PLAN_EXPAND] = FIELDS(EXPRS(expand.cells), FIELD(Plan, expand.rows, PLAIN)),
+    [PLAN_GENERATE] = FIELDS(EXPR(generate.generator), FIELD(Plan, generate.outer, PLAIN)),
+    [PLAN_MATERIALIZED] = FIELDS(FIELD(Plan, materialized.handle, PLAIN)),
     [PLAN_LIMIT] = FIELDS(FIELD(Plan, limit.rows, PLAIN)),
 };
 
@@ -96,7 +106,16 @@ static ExprList derive_output(Compiler *compiler, const Plan *plan) {
     case PLAN_UNION: return union_output(compiler, plan);
     case PLAN_FILTER:
     case PLAN_SORT:
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
     case PLAN_LIMIT: return plan_child(plan, 0)->output;
+    case PLAN_WINDOW:
+        return expr_list_concat(compiler, plan_child(plan, 0)->output,
+                                expr_to_attributes(compiler, plan->window.functions));
+    case PLAN_GENERATE:
+        return expr_list_concat(compiler, plan_child(plan, 0)->output, plan->generate.generated);
+    case PLAN_EXPAND:
+    case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
     case PLAN_VALUES:
@@ -113,24 +132,25 @@ const Plan *plan_finish(Compiler *compiler, const Plan *plan) {
     return copy;
 }
 
-static const Plan *over(Compiler *compiler, Plan plan, const Plan *child) {
+const Plan *plan_over(Compiler *compiler, Plan plan, const Plan *child) {
     LIST_PUSH(compiler, &plan.children, child);
     return plan_finish(compiler, &plan);
 }
 
 const Plan *plan_project(Compiler *compiler, ExprList projections, const Plan *child) {
-    return over(compiler, (Plan){.kind = PLAN_PROJECT, .projections = projections}, child);
+    return plan_over(compiler, (Plan){.kind = PLAN_PROJECT, .projections = projections}, child);
 }
 
 const Plan *plan_filter(Compiler *compiler, ExprList conjuncts, const Plan *child) {
     const Expr *condition = expr_and(compiler, conjuncts);
     if (condition == NULL) return child;
-    return over(compiler, (Plan){.kind = PLAN_FILTER, .condition = condition}, child);
+    return plan_over(compiler, (Plan){.kind = PLAN_FILTER, .condition = condition}, child);
 }
 
 const Plan *plan_aggregate(Compiler *compiler, ExprList keys, ExprList aggregates,
                            const Plan *child) {
-    return over(compiler, (Plan){.kind = PLAN_AGGREGATE, .aggregate = {keys, aggregates}}, child);
+    return plan_over(compiler, (Plan){.kind = PLAN_AGGREGATE, .aggregate = {keys, aggregates}},
+                     child);
 }
 
 const Plan *plan_join(Compiler *compiler, JoinType type, const Plan *left, const Plan *right,
@@ -145,15 +165,15 @@ const Plan *plan_rejoin(Compiler *compiler, const Plan *join, const Plan *left, 
     copy.join.condition = condition;
     copy.children = (PlanList){0};
     LIST_PUSH(compiler, &copy.children, left);
-    return over(compiler, copy, right);
+    return plan_over(compiler, copy, right);
 }
 
 const Plan *plan_sort(Compiler *compiler, ExprList orders, const Plan *child) {
-    return over(compiler, (Plan){.kind = PLAN_SORT, .sort = {orders}}, child);
+    return plan_over(compiler, (Plan){.kind = PLAN_SORT, .sort.orders = orders}, child);
 }
 
 const Plan *plan_limit(Compiler *compiler, Limit rows, const Plan *child) {
-    return over(compiler, (Plan){.kind = PLAN_LIMIT, .limit.rows = rows}, child);
+    return plan_over(compiler, (Plan){.kind = PLAN_LIMIT, .limit.rows = rows}, child);
 }
 
 const Plan *plan_union(Compiler *compiler, PlanList children) {
@@ -224,7 +244,10 @@ static const Plan *renumber_plan(Compiler *compiler, const Plan *plan, void *ren
     Plan copy = *plan_map_expressions(compiler,
                                       plan_map_children(compiler, plan, renumber_plan, renumbered),
                                       renumber, renumbered);
-    if (copy.children.count == 0)
+    if (copy.kind == PLAN_GENERATE)
+        copy.generate.generated =
+            expr_list_map(compiler, copy.generate.generated, renumber, renumbered);
+    if (copy.children.count == 0 || copy.kind == PLAN_EXPAND)
         copy.output = expr_list_map(compiler, copy.output, renumber, renumbered);
     if (copy.kind == PLAN_JOIN && copy.join.exists != NULL)
         copy.join.exists = renumber(compiler, copy.join.exists, renumbered);
@@ -241,12 +264,18 @@ int64_t limit_end(Limit limit) { return saturating_add(limit.count, limit.offset
 
 int64_t plan_max_rows(const Plan *plan) {
     switch (plan->kind) {
+    case PLAN_GENERATE:
+    case PLAN_EXPAND:
     case PLAN_SCAN: return NO_LIMIT;
+    case PLAN_MATERIALIZED: return plan->materialized.max_rows;
     case PLAN_RANGE: return (int64_t)MIN(range_rows(&plan->range), (uint64_t)NO_LIMIT);
     case PLAN_VALUES: return (int64_t)plan->values.rows;
     case PLAN_ONE_ROW: return 1;
     case PLAN_PROJECT:
     case PLAN_FILTER:
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
     case PLAN_SORT: return plan_max_rows(plan_child(plan, 0));
     case PLAN_AGGREGATE:
         return plan->aggregate.keys.count == 0 ? 1 : plan_max_rows(plan_child(plan, 0));

@@ -28,7 +28,13 @@ typedef enum {
     PLAN_JOIN,
     PLAN_SORT,
     PLAN_LIMIT,
-    PLAN_UNION, /* Keeps duplicates. Its attributes are its first child's. */
+    PLAN_UNION,  /* Keeps duplicates. Its attributes are its first child's. */
+    PLAN_HINTED, /* Spark's ResolvedHint: a mark that the optimizer first moves to a join. */
+    PLAN_REPARTITION,
+    PLAN_WINDOW,
+    PLAN_EXPAND,
+    PLAN_GENERATE,
+    PLAN_MATERIALIZED, /* A finished stage or a cached table. */
 } PlanKind;
 
 /* For `case UNRESOLVED_PLAN_KINDS:` in a switch over a resolved plan. */
@@ -61,6 +67,14 @@ typedef enum {
     COMMAND_DESCRIBE_QUERY,
     COMMAND_EXPLAIN,
     COMMAND_EXPLAIN_ANALYZE,
+    COMMAND_EXPLAIN_EXTENDED,
+    COMMAND_EXPLAIN_FORMATTED,
+    COMMAND_EXPLAIN_COST,
+    /* CACHE [LAZY] TABLE name [AS query]. The child is the query, whose text is `value`, or else
+     * the PLAN_TABLE_NAME. */
+    COMMAND_CACHE,
+    COMMAND_UNCACHE, /* The child is the PLAN_TABLE_NAME. */
+    COMMAND_CLEAR_CACHE,
 } CommandKind;
 
 typedef struct {
@@ -69,7 +83,7 @@ typedef struct {
     const char *value; /* A setting's value, a view's query as written, or a file format. */
     NameList columns;
     NameList option_keys, option_values;
-    bool replace, if_exists;
+    bool replace, if_exists, lazy;
 } Command;
 
 typedef struct {
@@ -82,6 +96,48 @@ typedef struct {
     int64_t offset;
 } Limit;
 #define NO_LIMIT INT64_MAX
+
+typedef enum {
+    REPARTITION_COALESCE,
+    REPARTITION_SHUFFLE, /* By a hash of `exprs`, or round robin if there are none. */
+    REPARTITION_RANGE,   /* `exprs` are sort orders. */
+    REPARTITION_REBALANCE,
+} RepartitionKind;
+
+typedef struct {
+    RepartitionKind kind;
+    int64_t count; /* 0 if none was given. */
+    ExprList exprs;
+} Repartition;
+
+typedef struct {
+    ExprList functions;    /* Aliases of EXPR_WINDOW, which the output has after the child's. */
+    ExprList partition_by; /* Attributes. */
+    ExprList order_by;     /* Sort orders of attributes. */
+    /* If not 0, a filter above keeps only rows for which `limited_by`, an EXPR_CALL of rank,
+     * dense_rank or row_number, is at most this. */
+    int64_t group_limit;
+    const Expr *limited_by;
+} Window;
+
+typedef struct {    /* Gives `rows` rows for each of its input. */
+    ExprList cells; /* Row after row, each as wide as the output. */
+    size_t rows;
+} Expand;
+
+typedef struct {
+    const Expr *generator; /* An EXPR_CALL of a generator. */
+    ExprList generated;    /* Attributes, which the output has after the child's. */
+    bool outer;            /* A row that generates none gets one of nulls. */
+} Generate;
+
+typedef struct {
+    const void *handle; /* The Physical that gives its rows, by position. */
+    double size;
+    int64_t rows; /* Exactly, or -1. */
+    int64_t max_rows;
+    bool is_stage;
+} Materialized;
 
 struct Plan {
     PlanKind kind;
@@ -105,6 +161,8 @@ struct Plan {
             bool group_by_all;
             ExprList group_by;  /* A bare int literal is an ordinal. */
             const Expr *having; /* Or NULL. */
+            /* With grouping sets, ROLLUP or CUBE: for each set, a bit for each of `group_by`. */
+            LIST(uint64_t) grouping_sets;
         } select;
         struct {
             SetOperator set_operator;
@@ -128,13 +186,21 @@ struct Plan {
             JoinType type;
             const Expr *condition; /* Or NULL. */
             const Expr *exists;    /* The attribute that JOIN_EXISTENCE adds. */
+            JoinHint hints[2];
             double estimated_rows; /* If join ordering, which sees more, has worked it out. */
             bool natural;          /* Only before analysis, like `using_columns`. */
             NameList using_columns;
         } join;
         struct {
             ExprList orders; /* Before analysis, a bare int literal is an ordinal. */
+            bool local;      /* Within each partition: SORT BY. */
         } sort;
+        JoinHint hint;
+        Repartition repartition; /* Before analysis too, for DISTRIBUTE BY. */
+        Window window;
+        Expand expand;     /* Its output is its own, like a leaf's. */
+        Generate generate; /* Before analysis too, for LATERAL VIEW. */
+        Materialized materialized;
         struct {
             Limit rows;
             const Expr *count, *offset; /* Only before analysis, in place of `rows`; or NULL. */
@@ -187,5 +253,15 @@ ExprList plan_expressions(Compiler *compiler, const Plan *plan);
 
 /* The same plan with new ids for all the attributes that it defines. */
 const Plan *plan_with_fresh_ids(Compiler *compiler, const Plan *plan);
+
+const Plan *plan_over(Compiler *compiler, Plan plan,
+                      const Plan *child); /* Finished, with one more child. */
+
+/* Removes the marks that a join above `plan` would reach, going down through nodes with one child,
+ * and sets *hint to the outermost. Warns of each that it overrides. */
+const Plan *plan_take_hint(Compiler *compiler, const Plan *plan, JoinHint *hint);
+/* The same where no join will take them, with a warning of that. */
+const Plan *plan_drop_hint(Compiler *compiler, const Plan *plan);
+const char *join_hint_name(JoinHint hint);
 
 int64_t plan_max_rows(const Plan *plan); /* NO_LIMIT if nothing is known. */

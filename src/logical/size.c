@@ -51,6 +51,15 @@ double plan_size(const Plan *plan) {
         return scaled_to_output(plan, plan_size(plan_child(plan, 0)),
                                 row_width(plan_child(plan, 0)->output));
     case PLAN_LIMIT: return limit_size(plan);
+    case PLAN_MATERIALIZED: return plan->materialized.size;
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_GENERATE: return plan_size(plan_child(plan, 0));
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+        return scaled_to_output(plan, plan_size(plan_child(plan, 0)),
+                                row_width(plan_child(plan, 0)->output)) *
+               (plan->kind == PLAN_EXPAND ? (double)plan->expand.rows : 1);
     case PLAN_JOIN:
         if (plan->join.type == JOIN_LEFT_SEMI || plan->join.type == JOIN_LEFT_ANTI)
             return plan_size(plan_child(plan, 0));

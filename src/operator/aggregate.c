@@ -50,6 +50,7 @@ static Status aggregate_consume(void *opaque, const Batch *in, Step *next, Error
     Call call = state->call;
     call.count = in->count;
     call.error = error;
+    call.partition = in->partition;
     FOR_EACH(expr, self->calls) {
         const Projection *arguments = &state->arguments[expr_index];
         TRY(projection_run(arguments, in, error));

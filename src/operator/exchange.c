@@ -61,7 +61,8 @@ static Status limit_consume(void *opaque, const Batch *in, Step *next, Error *er
     state->rows_of_morsel = (in->morsel == state->morsel ? state->rows_of_morsel : 0) + in->count;
     state->morsel = in->morsel;
     if (state->rows_of_morsel >= needed) *next = STEP_FINISHED;
-    if ((self->rows += in->count) >= needed) self->sink.is_satisfied = true;
+    if (atomic_fetch_add(&self->rows, in->count) + in->count >= needed)
+        self->sink.is_satisfied = true;
     return exchange_consume(state, in, next, error);
 }
 

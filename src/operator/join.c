@@ -135,7 +135,8 @@ static void pair_along_chains(JoinState *state, size_t count) {
 static Status apply_residual(JoinState *state, const Batch *in, Error *error) {
     if (state->residual == NULL || state->pair_count == 0) return STATUS_OK;
     show_pairs(state, in, false);
-    const Batch pairs = {.count = state->pair_count, .columns = state->columns};
+    const Batch pairs = {
+        .count = state->pair_count, .columns = state->columns, .partition = in->partition};
     TRY(program_select(state->residual, &pairs, NULL, pairs.count, state->selected,
                        &state->pair_count, error));
     for (size_t pair = 0; pair < state->pair_count; pair++) {
@@ -204,7 +205,8 @@ static size_t show_by_existence(JoinState *state, const Batch *in) {
 
 static Status start_batch(JoinState *state, const Batch *in, Error *error) {
     TRY(projection_run_wide(&state->keys, in, error));
-    const Batch keys = {in->count, state->keys.results, in->partition, in->morsel};
+    Batch keys = *in;
+    keys.columns = state->keys.results;
     TRY(join_table_find(state->table, &state->cursor, &keys, state->heads, error));
     memset(state->matched, 0, in->count);
     state->next_row = 0;

@@ -21,7 +21,8 @@ static void *scalar_open(Sink *sink, Worker *worker) {
 static Status scalar_consume(void *state, const Batch *in, Step *next, Error *error) {
     (void)next;
     Scalar *self = state;
-    if ((self->rows += in->count) > 1) return fail_with_too_many_rows(error);
+    if (atomic_fetch_add(&self->rows, in->count) + in->count > 1)
+        return fail_with_too_many_rows(error);
     vector_flatten(in->columns[0], 1);
     *self->value = vector_get(in->columns[0], 0);
     Bytes *bytes = &self->value->bytes;

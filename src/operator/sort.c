@@ -132,7 +132,7 @@ static Status keep_first_rows(TopState *state, size_t count, Error *error) {
 static Status top_consume(void *opaque, const Batch *in, Step *next, Error *error) {
     TopState *state = opaque;
     const size_t width = state->sort->output.count, wanted = (size_t)limit_end(state->sort->limit);
-    Batch kept = {in->count, state->columns, 0, in->morsel};
+    Batch kept = {.count = in->count, .columns = state->columns, .morsel = in->morsel};
     if (state->has_bound) {
         TRY(select_within_bound(state, in, &kept.count, error));
     } else {

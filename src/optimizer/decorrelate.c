@@ -141,6 +141,12 @@ static Pulled pull(Puller *puller, const Plan *plan) {
         require_local(puller, plan, "in an aggregation");
         pull_nothing(puller, plan_child(plan, 0), "under a nested aggregation without keys");
         break;
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+    case PLAN_GENERATE:
+    case PLAN_MATERIALIZED:
     case PLAN_LIMIT:
     case PLAN_UNION:
         FOR_EACH(child, plan->children) {

@@ -66,3 +66,7 @@ const Plan *optimizer_run(Compiler *compiler, const Plan *plan) {
     return apply_upwards(compiler, rule_prune_columns(compiler, plan),
                          &(Rule){rule_collapse_projections});
 }
+
+const Plan *optimizer_rerun(Compiler *compiler, const Plan *plan) {
+    return apply_upwards(compiler, plan, &(Rule){rule_merge_limits});
+}

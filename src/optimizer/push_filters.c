@@ -83,6 +83,12 @@ static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
                              take_covered(compiler, &conjuncts, below->aggregate.keys));
         break;
     case PLAN_JOIN: below = sink_into_join(compiler, below, &conjuncts); break;
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+    case PLAN_GENERATE:
+    case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
     case PLAN_VALUES:

@@ -112,6 +112,10 @@ static void write_node(Text *text, const Physical *node, const Physical *parent)
                    node->output, "]");
         break;
     case PHYSICAL_MATERIALIZED: text_format(text, "QueryStage %u", node->id); break;
+    case PHYSICAL_CACHED:
+        text_format(text, "Scan In-memory table %s ", node->cached.name);
+        write_list(text, "[", node->output, "]");
+        break;
     case PHYSICAL_FILTER:
         write_list(text, "Filter ", EXPR_LIST(text->compiler, node->condition), "");
         break;
@@ -134,6 +138,12 @@ static void write_node(Text *text, const Physical *node, const Physical *parent)
     case PHYSICAL_EXCHANGE: write_exchange(text, node); break;
     case PHYSICAL_SUBQUERY: text_format(text, "Subquery scalar-subquery#%u", node->id); break;
     }
+}
+
+const char *explain_node(Compiler *compiler, const Physical *node, const Physical *parent) {
+    Text text = {.compiler = compiler};
+    write_node(&text, node, parent);
+    return text_finish(&text);
 }
 
 typedef struct {

@@ -10,5 +10,8 @@ typedef struct {
     bool has_rows; /* A node that was fused into its neighbour has none of its own. */
 } NodeMetrics;
 
+const char *explain_node(Compiler *compiler, const Physical *node,
+                         const Physical *parent); /* One line. */
+
 /* `metrics` is by NodeId, or NULL if the plan has not run. */
 const char *explain_text(Compiler *compiler, const QueryPlan *query, const NodeMetrics *metrics);

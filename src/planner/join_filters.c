@@ -104,6 +104,7 @@ static void push_down(Placer *placer, const Physical *node, KeySet keys) {
     case PHYSICAL_RANGE:
     case PHYSICAL_VALUES:
     case PHYSICAL_MATERIALIZED:
+    case PHYSICAL_CACHED:
     case PHYSICAL_TOP_N:
     case PHYSICAL_LIMIT:
     case PHYSICAL_SUBQUERY: return;

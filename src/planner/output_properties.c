@@ -128,6 +128,7 @@ void derive_output_properties(Compiler *compiler, Physical *node) {
     switch (node->kind) {
     case PHYSICAL_SCAN:
     case PHYSICAL_MATERIALIZED:
+    case PHYSICAL_CACHED:
     case PHYSICAL_FILTER:
     case PHYSICAL_SUBQUERY: break;
     case PHYSICAL_RANGE: derive_for_range(compiler, node); break;
@@ -146,9 +147,7 @@ void derive_output_properties(Compiler *compiler, Physical *node) {
     case PHYSICAL_LIMIT:
         if (node->limit.scope != LIMIT_LOCAL) node->partitioning = partitioning_single(compiler);
         break;
-    case PHYSICAL_UNION:
-        node->output = node->logical->output;
-        /* fallthrough */
+    case PHYSICAL_UNION: node->output = node->logical->output; __attribute__((fallthrough));
     case PHYSICAL_VALUES:
         node->ordering = (ExprList){0};
         node->partitioning = partitioning_unknown(compiler, 0);

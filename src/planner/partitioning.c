@@ -3,6 +3,7 @@
 const Shape partitioning_shape = {
     .size = sizeof(Partitioning),
     .fields = FIELDS(FIELD(Partitioning, kind, PLAIN), FIELD(Partitioning, count, PLAIN),
+                     FIELD(Partitioning, merged_from, PLAIN), FIELD(Partitioning, merging, PLAIN),
                      FIELD(Partitioning, exprs, NODES, .shape = &expr_shape),
                      FIELD(Partitioning, mode.keys, NODES, .shape = &expr_shape),
                      FIELD(Partitioning, mode.null_aware, PLAIN),
@@ -102,11 +103,13 @@ bool partitioning_satisfies(const Partitioning *partitioning, const Distribution
 
 bool partitioning_compatible_with(const Partitioning *partitioning, const Partitioning *other) {
     switch (partitioning->kind) {
+    case PARTITIONING_ROUND_ROBIN:
     case PARTITIONING_UNKNOWN: return false;
     case PARTITIONING_SINGLE: return other->count == 1;
     case PARTITIONING_HASH:
     case PARTITIONING_RANGE:
         return other->kind == partitioning->kind && other->count == partitioning->count &&
+               other->merging == partitioning->merging &&
                expr_lists_equal(partitioning->exprs, other->exprs);
     case PARTITIONING_BROADCAST:
         return other->kind == PARTITIONING_BROADCAST &&

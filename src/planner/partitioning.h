@@ -25,6 +25,7 @@ typedef struct {
 typedef enum {
     PARTITIONING_UNKNOWN,
     PARTITIONING_SINGLE,
+    PARTITIONING_ROUND_ROBIN,
     PARTITIONING_HASH,
     PARTITIONING_RANGE,
     PARTITIONING_BROADCAST,
@@ -40,6 +41,10 @@ struct Partitioning {
     int64_t count;
     ExprList exprs; /* The keys of a hash, the sort orders of a range. */
     BroadcastMode mode;
+    /* Set where adaptive execution has merged neighbours among this many partitions. Rows are then
+     * no longer where their hash says, and only those merged alike are split the same way. */
+    int64_t merged_from;
+    uint64_t merging;         /* Tells one such merging from another. */
     PartitioningList members; /* Of a collection; none is itself one. */
 };
 

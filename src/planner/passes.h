@@ -4,7 +4,7 @@
 
 const Physical *plan_scan(QueryPlan *query, const Plan *scan);
 const Physical *plan_aggregation(QueryPlan *query, const Plan *aggregate, const Physical *input);
-Join select_join(Compiler *compiler, const Plan *join);
+Join select_join(Compiler *compiler, const Plan *plan);
 
 /* Adds an exchange or a sort exactly where a requirement is not met. */
 const Physical *ensure_requirements(QueryPlan *query, const Physical *node);

@@ -27,6 +27,7 @@ static const Field *const physical_variants[] = {
     [PHYSICAL_RANGE] = FIELDS(PLAIN(range)),
     [PHYSICAL_VALUES] = FIELDS(EXPRS(values.cells), PLAIN(values.rows)),
 
+    [PHYSICAL_CACHED] = FIELDS(PLAIN(cached.index), PLAIN(cached.partitions)),
     [PHYSICAL_FILTER] = FIELDS(EXPR(condition)),
     [PHYSICAL_PROJECT] = FIELDS(EXPRS(projections)),
     [PHYSICAL_AGGREGATE] = FIELDS(PLAIN(aggregation.phase), EXPRS(aggregation.keys),

@@ -16,6 +16,7 @@ typedef enum {
     PHYSICAL_RANGE,
     PHYSICAL_VALUES,
     PHYSICAL_MATERIALIZED, /* The output of another stage, with the id of that stage's exchange. */
+    PHYSICAL_CACHED,
     PHYSICAL_FILTER,
     PHYSICAL_PROJECT,
     PHYSICAL_AGGREGATE,
@@ -113,6 +114,11 @@ struct Physical {
             size_t rows;
         } values;
 
+        struct { /* Its output, partitioning and ordering are its maker's to set. */
+            const char *name;
+            size_t index;      /* Among the caches that the query is given. */
+            size_t partitions; /* That its rows are in. */
+        } cached;
         const Expr *condition;
         ExprList projections;
         Aggregation aggregation;
@@ -136,6 +142,7 @@ typedef struct { /* One query's plans. */
     const Physical *root;
     PhysicalList subqueries; /* Each a PHYSICAL_SUBQUERY. */
     NodeId last_id;
+    const Plan *logical; /* What `root` was planned from. */
 } QueryPlan;
 
 static inline const Physical *physical_child(const Physical *node, size_t index) {

@@ -111,6 +111,12 @@ static const Physical *choose_operator(QueryPlan *query, const Plan *plan, bool 
         node.sort.global = true;
         break;
     case PLAN_UNION: node.kind = PHYSICAL_UNION; break;
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+    case PLAN_GENERATE: compiler_unsupported(compiler, plan->position, "this operator");
+    case PLAN_MATERIALIZED: return physical_finish(query, plan->materialized.handle);
     case PLAN_LIMIT:
     case UNRESOLVED_PLAN_KINDS: UNREACHABLE();
     }

@@ -41,7 +41,8 @@ struct Job { /* A pipeline as it runs: a series of rounds, some of which stream 
 
 struct Execution {
     Runtime runtime;
-    ExecutionOptions options;
+    RunOptions options;
+    NodeMetrics *metrics;
     LIST(JobPointer) jobs;
     Job **job_of_slot;
     atomic_bool has_failed;
@@ -57,7 +58,7 @@ static void fail(Execution *execution, const Error *error) {
     if (is_first) execution->error = *error;
     execution->has_failed = true;
     pthread_mutex_unlock(&execution->lock);
-    Sink *result = execution->options.result;
+    Sink *result = execution->runtime.slots[0];
     if (is_first && result->abort != NULL) result->abort(result);
 }
 
@@ -73,7 +74,7 @@ static bool must_stop(Execution *execution) {
 }
 
 static void charge_round(const Job *job, uint64_t start) {
-    NodeMetrics *metrics = job->execution->options.metrics;
+    NodeMetrics *metrics = job->execution->metrics;
     if (metrics == NULL) return;
     const bool is_source = job->phase == JOB_STARTING || job->phase == JOB_STREAMING;
     metrics[is_source ? job->pipeline.branches.items[job->branch].node : job->pipeline.slot]
@@ -190,7 +191,7 @@ static Status claim_morsel(Hand *hand, Error *error) {
         hand->driver = (Driver){.runtime = &job->execution->runtime,
                                 .branch = &pipeline->branches.items[job->branch],
                                 .sink = pipeline->sink,
-                                .metrics = job->execution->options.metrics,
+                                .metrics = job->execution->metrics,
                                 .sink_node = pipeline->slot};
         TRY(driver_open(&hand->driver, (size_t)(hand - job->hands), error));
     }
@@ -232,15 +233,14 @@ static void run_hand(Task *task) {
 }
 
 static void add_jobs(Compiler *compiler, Execution *execution, const QueryPlan *query) {
-    PipelineBuilder builder = {.compiler = compiler,
-                               .runtime = &execution->runtime,
-                               .metrics = execution->options.metrics};
+    PipelineBuilder builder = {
+        .compiler = compiler, .runtime = &execution->runtime, .metrics = execution->metrics};
     const PhysicalList stages = stages_of(compiler, query);
     FOR_EACH(stage, stages) {
         if (compiler->settings->serialize_stages)
             stage = stage_deserialize(compiler, stage_serialize(compiler, stage));
         pipelines_add_stage(&builder, stage,
-                            stage_index + 1 == stages.count ? execution->options.result : NULL);
+                            stage_index + 1 == stages.count ? &execution->options : NULL);
     }
     FOR_EACH(pipeline, builder.pipelines) {
         Job *job = CLONE(compiler, Job, .execution = execution, .pipeline = pipeline,
@@ -261,17 +261,19 @@ static void add_jobs(Compiler *compiler, Execution *execution, const QueryPlan *
     }
 }
 
-Execution *execution_start(Compiler *compiler, const QueryPlan *query,
-                           const ExecutionOptions *options) {
+Execution *execution_start(Compiler *compiler, const QueryPlan *query, const RunOptions *options,
+                           NodeMetrics *metrics) {
     const size_t slots = query->last_id + 1;
-    Execution *execution = CLONE(
-        compiler, Execution, .options = *options, .job_of_slot = NEW_ARRAY(compiler, Job *, slots),
-        .runtime = {.pool = compiler->arena->pool,
-                    .settings = compiler->settings,
-                    .environment = {compiler->zone, (SimdLevel)compiler->settings->simd},
-                    .workers = options->threads->count,
-                    .slots = NEW_ARRAY(compiler, Sink *, slots),
-                    .scalars = NEW_ARRAY(compiler, Value, slots)});
+    Execution *execution =
+        CLONE(compiler, Execution, .options = *options, .metrics = metrics,
+              .job_of_slot = NEW_ARRAY(compiler, Job *, slots),
+              .runtime = {.pool = compiler->arena->pool,
+                          .settings = compiler->settings,
+                          .environment = {compiler->zone, (SimdLevel)compiler->settings->simd},
+                          .workers = options->threads->count,
+                          .caches = options->caches,
+                          .slots = NEW_ARRAY(compiler, Sink *, slots),
+                          .scalars = NEW_ARRAY(compiler, Value, slots)});
     add_jobs(compiler, execution, query);
     pthread_mutex_init(&execution->lock, NULL);
     pthread_cond_init(&execution->became_idle, NULL);
@@ -294,7 +296,7 @@ Status execution_end(Execution *execution, Error *error) {
     pthread_mutex_destroy(&execution->lock);
     FOR_EACH(job, execution->jobs) {
         FOR_EACH(branch, job->pipeline.branches) release_source(branch.source);
-        if (job->pipeline.sink != execution->options.result)
+        if (job->pipeline.sink != execution->runtime.slots[0])
             job->pipeline.sink->release(job->pipeline.sink);
     }
     if (!execution->has_failed) return STATUS_OK;

@@ -3,21 +3,13 @@
  * A pipeline starts once the slots that it reads are filled, and a slot is freed once its readers
  * have finished. Pipelines that do not wait for each other run at the same time. */
 #pragma once
-#include "operator/operator.h"
-#include "planner/explain.h"
+#include "scheduler/scheduler.h"
 
 typedef struct Execution Execution;
 
-typedef struct {
-    Threads *threads;
-    Sink *result;
-    const atomic_bool *is_cancelled;
-    NodeMetrics *metrics; /* By NodeId, to be filled; or NULL. */
-} ExecutionOptions;
-
 /* Starts the query. The execution is in the compiler's arena, and must be ended before that is. */
-Execution *execution_start(Compiler *compiler, const QueryPlan *query,
-                           const ExecutionOptions *options);
+Execution *execution_start(Compiler *compiler, const QueryPlan *query, const RunOptions *options,
+                           NodeMetrics *metrics);
 
 void execution_cancel(Execution *execution);
 

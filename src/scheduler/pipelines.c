@@ -1,6 +1,7 @@
 #include "scheduler/pipelines.h"
 
 #include "operator/aggregate.h"
+#include "operator/cache.h"
 #include "operator/exchange.h"
 #include "operator/generated.h"
 #include "operator/join.h"
@@ -250,6 +251,9 @@ static Flow uncounted_flow(PipelineBuilder *builder, const Physical *node) {
     case PHYSICAL_EXCHANGE:
         return collapsed(
             compiler, flow_of(builder, physical_child(node, 0))); /* Inside a stage it is fused. */
+    case PHYSICAL_CACHED:
+        return flow_from(compiler, cache_source(compiler, builder->runtime, node->cached.index),
+                         node->id, node->cached.partitions);
     case PHYSICAL_SUBQUERY: break;
     }
     UNREACHABLE();
@@ -260,11 +264,14 @@ static Flow flow_of(PipelineBuilder *builder, const Physical *node) {
     return counted(builder, uncounted_flow(builder, node), node);
 }
 
-void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, Sink *result) {
+void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, const RunOptions *root) {
     Compiler *compiler = builder->compiler;
     const Runtime *runtime = builder->runtime;
-    if (result != NULL) {
-        end_in(builder, flow_of(builder, stage), result, 0, (ExprList){0});
+    if (root != NULL) {
+        Flow flow = flow_of(builder, stage);
+        end_in(builder, flow,
+               root->make_result(compiler, runtime, stage, flow.partitions, root->context), 0,
+               (ExprList){0});
         return;
     }
     const Partitioning *target = stage->partitioning;

@@ -1,7 +1,6 @@
 /* scheduler/pipelines.h: turns a stage into pipelines. */
 #pragma once
-#include "operator/operator.h"
-#include "planner/explain.h"
+#include "scheduler/scheduler.h"
 
 typedef struct {
     const Operator *operator;
@@ -32,5 +31,5 @@ typedef struct {
     LIST(Pipeline) pipelines;
 } PipelineBuilder;
 
-/* `result` is the sink of the query's root, or NULL for any other stage. */
-void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, Sink *result);
+/* `root` is given for the query's root, and NULL for any other stage. */
+void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, const RunOptions *root);

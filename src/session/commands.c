@@ -47,6 +47,11 @@ void warn_if_unknown_setting(Compiler *compiler, const char *key) {
 
 static const Plan *run_set(Compiler *compiler, HibanaSession *session, const Command *command) {
     static const char *const columns[] = {"key", "value"};
+    static const char prefix[] = "hivevar:";
+    Command stripped = *command;
+    if (command->value != NULL && strncmp(command->name, prefix, strlen(prefix)) == 0)
+        stripped.name += strlen(prefix);
+    command = &stripped;
     if (command->value != NULL)
         compiler_check(compiler,
                        session_assign(session, command->name, command->value, compiler->error));
@@ -151,6 +156,12 @@ const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *
     case COMMAND_DESCRIBE_QUERY:
         return describe(compiler,
                         analyzer_resolve(compiler, &session->resolver, plan_child(plan, 0)));
+    case COMMAND_CACHE:
+    case COMMAND_UNCACHE:
+    case COMMAND_CLEAR_CACHE:
+    case COMMAND_EXPLAIN_EXTENDED:
+    case COMMAND_EXPLAIN_FORMATTED:
+    case COMMAND_EXPLAIN_COST:
     case COMMAND_EXPLAIN:
     case COMMAND_EXPLAIN_ANALYZE: UNREACHABLE();
     }

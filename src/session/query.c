@@ -106,40 +106,54 @@ const char *hibana_query_warning_message(const HibanaQuery *query, size_t index)
                                                   : NULL;
 }
 
+static Sink *discard_result(Compiler *compiler, const Runtime *runtime, const Physical *root,
+                            size_t partitions, void *context) {
+    (void)runtime, (void)partitions, (void)context;
+    return discarding_sink(compiler, root->output.count);
+}
+
+static Sink *queue_result(Compiler *compiler, const Runtime *runtime, const Physical *root,
+                          size_t partitions, void *context) {
+    (void)runtime, (void)root, (void)partitions;
+    HibanaQuery *query = context;
+    query->results = result_queue_create(compiler, &query->engine->threads, &query->format);
+    return result_queue_sink(query->results);
+}
+
 static void start(Compiler *compiler, void *context) {
     HibanaQuery *query = context;
-    ExecutionOptions options = {.threads = &query->engine->threads,
-                                .is_cancelled = &query->is_cancelled};
+    RunOptions options = {.threads = &query->engine->threads,
+                          .is_cancelled = &query->is_cancelled,
+                          .make_result = queue_result,
+                          .context = query};
     if (query->is_analyzed) {
-        ExecutionOptions measured = options;
-        measured.result = discarding_sink(compiler, query->plan.root->output.count);
-        measured.metrics = NEW_ARRAY(compiler, NodeMetrics, query->plan.last_id + 1);
-        compiler_check(compiler, execution_end(execution_start(compiler, &query->plan, &measured),
-                                               compiler->error));
+        RunOptions measured = options;
+        measured.make_result = discard_result;
+        measured.measures = true;
+        QueryRun *run = query_run_start(compiler, &query->plan, &measured);
+        compiler_check(compiler, query_run_end(run, compiler->error));
         query->plan = planner_plan(
             compiler,
-            table_of_plan(compiler, explain_text(compiler, &query->plan, measured.metrics)));
+            table_of_plan(compiler, explain_text(compiler, &query->plan, query_run_metrics(run))));
     }
-    query->results = result_queue_create(compiler, options.threads, &query->format);
-    options.result = result_queue_sink(query->results);
-    query->execution = execution_start(compiler, &query->plan, &options);
+    query->run = query_run_start(compiler, &query->plan, &options);
 }
 
 static void end(HibanaQuery *query) {
     if (query->has_ended) return;
     query->has_ended = true;
-    if (query->execution != NULL)
-        query->has_failed |= execution_end(query->execution, &query->error) != STATUS_OK;
+    if (query->run != NULL)
+        query->has_failed |= query_run_end(query->run, &query->error) != STATUS_OK;
     if (query->results != NULL) result_queue_destroy(query->results);
 }
 
 static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     HibanaQuery *query = stream->private_data;
     out->release = NULL;
-    if (!query->has_ended && query->execution == NULL)
+    if (!query->has_ended && query->run == NULL)
         query->has_failed = compiler_run(&query->compiler, start, query) != STATUS_OK;
     if (!query->has_ended && !query->has_failed) {
-        if (query->is_cancelled) execution_cancel(query->execution);
+        if (query->is_cancelled) query_run_cancel(query->run);
         if (result_queue_pop(query->results, out)) return 0;
     }
     end(query);
@@ -161,7 +175,7 @@ static const char *stream_error(struct ArrowArrayStream *stream) {
 static void stream_release(struct ArrowArrayStream *stream) {
     HibanaQuery *query = stream->private_data;
     stream->release = NULL;
-    if (!query->has_ended && query->execution != NULL) execution_cancel(query->execution);
+    if (!query->has_ended && query->run != NULL) query_run_cancel(query->run);
     end(query);
     hibana_query_close(query);
 }

@@ -2,8 +2,8 @@
 #pragma once
 #include "analyzer/analyzer.h"
 #include "hibana/hibana.h"
-#include "scheduler/execution.h"
 #include "scheduler/results.h"
+#include "scheduler/scheduler.h"
 
 typedef struct { /* Owns its strings. A key stands once. */
     Assignment *items;
@@ -53,7 +53,7 @@ struct HibanaQuery {
     bool is_analyzed; /* The plan is run for EXPLAIN ANALYZE, and its text is the result. */
     bool has_stream, has_ended, has_failed;
     ResultQueue *results;
-    Execution *execution;
+    QueryRun *run;
 };
 
 /* engine.c */
@@ -73,7 +73,7 @@ MUST_USE Status session_store_view(HibanaSession *session, const Settings *setti
 void session_drop_view(StoredView **link);
 
 /* commands.c: runs a command other than EXPLAIN, and returns its rows as a resolved plan. */
-const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *command);
+const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *plan);
 void warn_if_unknown_setting(Compiler *compiler, const char *key);
 /* A table of strings, of which NULL is null. */
 const Plan *table_of_strings(Compiler *compiler, const char *const *columns, size_t width,

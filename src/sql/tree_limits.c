@@ -67,6 +67,12 @@ static void walk_expressions_of(Walk *walk, const Plan *plan) {
     case PLAN_SET_OPERATION:
     case PLAN_COMMAND:
     case PLAN_ONE_ROW: return;
+    case PLAN_HINTED:
+    case PLAN_REPARTITION:
+    case PLAN_WINDOW:
+    case PLAN_EXPAND:
+    case PLAN_GENERATE:
+    case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
     case PLAN_PROJECT:
