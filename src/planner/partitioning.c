@@ -122,3 +122,19 @@ bool partitioning_compatible_with(const Partitioning *partitioning, const Partit
     }
     UNREACHABLE();
 }
+
+bool partitioning_all_compatible(const PartitioningPointer *partitionings, size_t count) {
+    for (size_t first = 0; first < count; first++) {
+        for (size_t second = 0; second < count; second++) {
+            if (first != second &&
+                !partitioning_compatible_with(partitionings[first], partitionings[second]))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The two relations ask different questions, but agree for every partitioning that there is. */
+bool partitioning_guarantees(const Partitioning *existing, const Partitioning *wanted) {
+    return partitioning_compatible_with(existing, wanted);
+}

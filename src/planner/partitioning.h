@@ -66,6 +66,10 @@ PartitioningList partitioning_members(Compiler *compiler, const Partitioning *pa
 bool partitioning_satisfies(const Partitioning *partitioning, const Distribution *required);
 /* Whether two inputs are split the same way. */
 bool partitioning_compatible_with(const Partitioning *partitioning, const Partitioning *other);
+/* Whether every pair is compatible in both directions. */
+bool partitioning_all_compatible(const PartitioningPointer *partitionings, size_t count);
+/* Whether `existing` makes an exchange to `wanted` unnecessary. */
+bool partitioning_guarantees(const Partitioning *existing, const Partitioning *wanted);
 
 /* A sort order may have further children after its key: expressions known to be equal to it. */
 bool ordering_satisfies(ExprList ordering, ExprList required);
