@@ -1,0 +1,89 @@
+#include "function/window.h"
+
+#include "function/registry.h"
+#include "function/resolve.h"
+
+static const Expr *resolve_ranking(Compiler *compiler, Expr *call) {
+    (void)compiler;
+    call->children = (ExprList){0}; /* Spark accepts arguments to a rank, and ignores them. */
+    return resolve_result(call, type_of(call->call.function->result));
+}
+
+static void require_positive_constant(Compiler *compiler, Expr *call, size_t index) {
+    const Value *value = resolve_constant_argument(compiler, call, index);
+    if (argument_type(call, index).id != TYPE_INT)
+        resolve_fail_argument(compiler, call, index, "INT");
+    if (value->is_null || value->integer <= 0) {
+        resolve_fail(compiler, call, "VALUE_OUT_OF_RANGE",
+                     compiler_format(compiler, "argument %zu must be positive", index + 1));
+    }
+}
+
+static void add_default(Compiler *compiler, Expr *call, size_t index, const Expr *argument) {
+    if (call->children.count == index)
+        call->children = expr_list_concat(compiler, call->children, EXPR_LIST(compiler, argument));
+}
+
+static const Expr *resolve_ntile(Compiler *compiler, Expr *call) {
+    add_default(compiler, call, 0, expr_integer(compiler, TYPE_INT, 1));
+    require_positive_constant(compiler, call, 0);
+    call->type = type_of(TYPE_INT);
+    return call;
+}
+
+static const Expr *resolve_offset(Compiler *compiler, Expr *call) {
+    add_default(compiler, call, 1, expr_integer(compiler, TYPE_INT, 1));
+    add_default(compiler, call, 2, expr_null(compiler, type_of(TYPE_NULL)));
+    resolve_argument(compiler, call, 1, type_of(TYPE_INT));
+    resolve_argument(compiler, call, 2, argument_type(call, 0));
+    if (resolve_constant_argument(compiler, call, 1)->is_null)
+        compiler_unsupported(compiler, call->position, "a null offset");
+    return resolve_result(call, argument_type(call, 0));
+}
+
+static const Expr *resolve_nth_value(Compiler *compiler, Expr *call) {
+    resolve_argument(compiler, call, 1, type_of(TYPE_INT));
+    require_positive_constant(compiler, call, 1);
+    call->nullable = true;
+    return resolve_result(call, argument_type(call, 0));
+}
+
+#define KIND(...) .window = (&(const WindowFunction){__VA_ARGS__})
+#define RANKING(own_kind, type, most_arguments)                                                    \
+    KIND(.kind = (own_kind)), ARGUMENT_COUNT(0, most_arguments), .result = (type),                 \
+                                                                 .resolve = resolve_ranking
+#define IGNORING_NULLS(own_name, own_kind)                                                         \
+    .name = own_name " ignoring nulls", .shown = (own_name), .flags = FUNCTION_INTERNAL,           \
+    KIND(own_kind, true)
+#define OFFSET ARGUMENT_COUNT(1, 3), .resolve = resolve_offset
+#define NTH_VALUE ARGUMENT_COUNT(2, 2), .resolve = resolve_nth_value
+
+static const Function functions[] = {
+    {.name = "row_number", RANKING(WINDOW_ROW_NUMBER, TYPE_INT, 0)},
+    {.name = "rank", .shown = "RANK", RANKING(WINDOW_RANK, TYPE_INT, ANY_ARGUMENT_COUNT)},
+    {.name = "dense_rank",
+     .shown = "DENSE_RANK",
+     RANKING(WINDOW_DENSE_RANK, TYPE_INT, ANY_ARGUMENT_COUNT)},
+    {.name = "percent_rank",
+     .shown = "PERCENT_RANK",
+     RANKING(WINDOW_PERCENT_RANK, TYPE_DOUBLE, ANY_ARGUMENT_COUNT)},
+    {.name = "cume_dist", RANKING(WINDOW_CUME_DIST, TYPE_DOUBLE, 0)},
+    {.name = "ntile", KIND(.kind = WINDOW_NTILE), ARGUMENT_COUNT(0, 1), .resolve = resolve_ntile},
+    {.name = "lag", KIND(.kind = WINDOW_LAG), OFFSET},
+    {.name = "lead", KIND(.kind = WINDOW_LEAD), OFFSET},
+    {.name = "nth_value", KIND(.kind = WINDOW_NTH_VALUE), NTH_VALUE},
+    {IGNORING_NULLS("lag", WINDOW_LAG), OFFSET},
+    {IGNORING_NULLS("lead", WINDOW_LEAD), OFFSET},
+    {IGNORING_NULLS("nth_value", WINDOW_NTH_VALUE), NTH_VALUE},
+};
+
+const FunctionFamily window_family = {functions, COUNT_OF(functions)};
+
+const Function *window_function_ignoring_nulls(const Function *function) {
+    if (function->window == NULL) return NULL;
+    for (const Function *twin = functions; twin < functions + COUNT_OF(functions); twin++) {
+        if (twin->window->kind == function->window->kind && twin->window->ignores_nulls)
+            return twin;
+    }
+    return NULL;
+}
