@@ -110,6 +110,7 @@ struct Expr {
             SubqueryKind kind;
             const void *plan; /* A Plan, which this folder does not know. */
             ExprList outer;   /* Its parameters: what EXPR_OUTER nodes in the plan refer to. */
+            JoinHint hint;    /* For the right side of the join that it may become. */
         } subquery;
         struct {
             Frame frame;

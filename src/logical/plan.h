@@ -216,6 +216,9 @@ static inline const Plan *plan_child(const Plan *plan, size_t index) {
 }
 
 static inline bool join_is_inner(JoinType type) { return type == JOIN_INNER || type == JOIN_CROSS; }
+static inline bool join_is_hinted(const Plan *join) {
+    return join->join.hints[0] != HINT_NONE || join->join.hints[1] != HINT_NONE;
+}
 bool join_outputs_right(JoinType type);
 bool join_keeps_unmatched(JoinType type, size_t side); /* Side 0 is the left. */
 const char *join_type_name(JoinType type);

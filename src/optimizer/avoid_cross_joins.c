@@ -14,7 +14,7 @@ typedef struct {
 
 static void flatten(Compiler *compiler, const Plan *plan, JoinType type, Run *run) {
     compiler_check_depth(compiler);
-    if (plan->kind != PLAN_JOIN || !join_is_inner(plan->join.type) ||
+    if (plan->kind != PLAN_JOIN || !join_is_inner(plan->join.type) || join_is_hinted(plan) ||
         (plan->join.condition != NULL && !expr_is_deterministic(plan->join.condition))) {
         LIST_PUSH(compiler, &run->inputs, (Input){plan, type});
         return;

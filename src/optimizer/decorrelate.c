@@ -58,13 +58,13 @@ static void require_local(Puller *puller, const Plan *plan, const char *where) {
     }
 }
 
-/* The inner side of each `inner = outer` becomes one more key. */
-static Pulled pull_through_aggregate(Puller *puller, const Plan *aggregate, Pulled below) {
+/* Adds the inner side of each `inner = outer` to `keys`, so that the conditions read nothing else.
+ */
+static Pulled correlate_by_keys(Puller *puller, Pulled below, ExprList *keys) {
     Compiler *compiler = puller->compiler;
-    require_local(puller, aggregate, "in an aggregation");
-    ExprList keys = aggregate->aggregate.keys, projections = below.plan->output, conditions = {0};
+    ExprList projections = below.plan->output, conditions = {0};
     FOR_EACH(condition, below.conditions) {
-        AttributeMap grouped = attribute_map_of(compiler, keys);
+        AttributeMap grouped = attribute_map_of(compiler, *keys);
         if (expr_reads_only(condition, &grouped)) {
             LIST_PUSH(compiler, &conditions, condition);
             continue;
@@ -75,21 +75,37 @@ static Pulled pull_through_aggregate(Puller *puller, const Plan *aggregate, Pull
         size_t inner_side = is_equality && reads_outer(expr_child(condition, 0));
         if (!is_equality || reads_outer(expr_child(condition, inner_side)) ||
             expr_references(compiler, expr_child(condition, !inner_side)).count > 0) {
-            refuse(puller, "under an aggregation other than by an equality");
+            refuse(puller, "under an aggregation or a window other than by an equality");
         }
         const Expr *key = expr_child(condition, inner_side);
         if (key->kind != EXPR_ATTRIBUTE) {
             LIST_PUSH(compiler, &projections, expr_alias(compiler, key, "_correlation"));
             key = expr_to_attribute(compiler, projections.items[projections.count - 1]);
         }
-        LIST_PUSH(compiler, &keys, key);
+        LIST_PUSH(compiler, keys, key);
         LIST_PUSH(
             compiler, &conditions,
             expr_compare(compiler, condition->comparison, expr_child(condition, !inner_side), key));
     }
-    return (Pulled){plan_aggregate(compiler, keys, aggregate->aggregate.aggregates,
-                                   plan_project(compiler, projections, below.plan)),
-                    conditions};
+    return (Pulled){plan_project(compiler, projections, below.plan), conditions};
+}
+
+static Pulled pull_through_aggregate(Puller *puller, const Plan *aggregate, Pulled below) {
+    require_local(puller, aggregate, "in an aggregation");
+    ExprList keys = aggregate->aggregate.keys;
+    below = correlate_by_keys(puller, below, &keys);
+    below.plan =
+        plan_aggregate(puller->compiler, keys, aggregate->aggregate.aggregates, below.plan);
+    return below;
+}
+
+static Pulled pull_through_window(Puller *puller, const Plan *window) {
+    Pulled below = pull(puller, plan_child(window, 0));
+    require_local(puller, window, "in a window function");
+    Plan keyed = {.kind = PLAN_WINDOW, .window = window->window};
+    below = correlate_by_keys(puller, below, &keyed.window.partition_by);
+    below.plan = plan_over(puller->compiler, keyed, below.plan);
+    return below;
 }
 
 /* Resolves a child that must not be correlated at all. */
@@ -141,22 +157,22 @@ static Pulled pull(Puller *puller, const Plan *plan) {
         require_local(puller, plan, "in an aggregation");
         pull_nothing(puller, plan_child(plan, 0), "under a nested aggregation without keys");
         break;
-    case PLAN_HINTED:
     case PLAN_REPARTITION:
-    case PLAN_WINDOW:
+    case PLAN_GENERATE: {
+        Pulled below = pull(puller, plan_child(plan, 0));
+        require_local(puller, plan, "in a generator or a partitioning");
+        return (Pulled){plan_with_child(compiler, plan, 0, below.plan), below.conditions};
+    }
+    case PLAN_WINDOW: return pull_through_window(puller, plan);
     case PLAN_EXPAND:
-    case PLAN_GENERATE:
-    case PLAN_MATERIALIZED:
     case PLAN_LIMIT:
     case PLAN_UNION:
-        FOR_EACH(child, plan->children) {
-            pull_nothing(puller, child, "under a LIMIT or a UNION");
-            for (const Plan *at = child; at->kind == PLAN_PROJECT || at->kind == PLAN_SORT;
-                 at = plan_child(at, 0)) {
-                require_local(puller, at, "under a LIMIT or a UNION");
-            }
-        }
+        FOR_EACH(child, plan->children)
+            pull_nothing(puller, child, "under a LIMIT, a UNION or grouping sets");
+        require_local(puller, plan, "in grouping sets");
         break;
+    case PLAN_HINTED:
+    case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
     case PLAN_VALUES:
@@ -213,12 +229,13 @@ static const Expr *bind_arguments(Compiler *compiler, const Expr *expr, void *ar
 Decorrelated decorrelate(Compiler *compiler, const Expr *subquery) {
     const Plan *plan = plan_with_fresh_ids(compiler, subquery->subquery.plan);
     if (subquery->subquery.outer.count == 0)
-        return (Decorrelated){.plan = plan, .columns = plan->output};
+        return (Decorrelated){
+            .plan = plan, .hint = subquery->subquery.hint, .columns = plan->output};
     if (subquery->subquery.kind == SUBQUERY_EXISTS && plan->kind == PLAN_LIMIT &&
         passes_one_row_on(plan))
         plan = plan_child(plan, 0);
     Puller puller = {.compiler = compiler, .subquery = subquery};
-    Decorrelated result = {.is_one_group = is_one_group(plan)};
+    Decorrelated result = {.hint = subquery->subquery.hint, .is_one_group = is_one_group(plan)};
     Pulled pulled =
         result.is_one_group ? pull_one_group(&puller, plan, &result.having) : pull(&puller, plan);
     ExprList columns = expr_list_map(compiler, plan->output, expr_substitute, &puller.postponed);

@@ -6,6 +6,7 @@
 
 typedef struct { /* The expressions read `plan` and the outer query. */
     const Plan *plan;
+    JoinHint hint;
     ExprList conditions; /* Which rows of `plan` belong to an outer row. */
     ExprList columns;    /* The subquery's result for such a row. */
     bool columns_read_outer;

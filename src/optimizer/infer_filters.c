@@ -155,6 +155,7 @@ static Known infer(Compiler *compiler, const Plan *plan) {
         known.facts = facts_through(compiler, known.facts, plan->projections);
     if (plan->kind == PLAN_AGGREGATE)
         known.facts = facts_through(compiler, known.facts, plan->aggregate.keys);
+    if (plan->kind == PLAN_EXPAND) known.facts = (ExprList){0};
     if (plan->kind == PLAN_FILTER)
         known.facts = with_condition(compiler, known.facts, plan->condition);
     return known;

@@ -10,7 +10,7 @@ static const JoinInput *first_input(const JoinGraph *graph, InputSet set) {
 
 /* A condition that can fail must see no other pairs of rows than those written. */
 bool join_is_reorderable(const Plan *plan) {
-    if (plan->kind != PLAN_JOIN) return false;
+    if (plan->kind != PLAN_JOIN || join_is_hinted(plan)) return false;
     const Expr *condition = plan->join.condition;
     return (join_is_inner(plan->join.type) || plan->join.type == JOIN_LEFT_SEMI ||
             plan->join.type == JOIN_LEFT_ANTI) &&

@@ -58,7 +58,7 @@ static const Plan *unnest_subqueries(Compiler *compiler, const Plan *plan) {
 }
 
 const Plan *optimizer_run(Compiler *compiler, const Plan *plan) {
-    plan = unnest_subqueries(compiler, simplify(compiler, plan));
+    plan = unnest_subqueries(compiler, simplify(compiler, rule_attach_hints(compiler, plan)));
     plan = simplify(compiler, rule_infer_filters(compiler, plan));
     if (compiler->settings->estimate_rows) {
         plan = rule_order_joins(compiler, rule_prune_columns(compiler, plan));

@@ -33,30 +33,38 @@ static const Plan *prune_union(Compiler *compiler, const Plan *plan, const Attri
     return plan_union(compiler, children);
 }
 
-static const Plan *prune_values(Compiler *compiler, const Plan *plan, const AttributeMap *needed) {
-    ExprList columns = {0}, cells = {0};
-    FOR_EACH(column, plan->output) {
-        if (attribute_map_has(needed, column)) LIST_PUSH(compiler, &columns, column);
+/* `cells` are rows as wide as `output`. */
+static ExprList keep_needed_cells(Compiler *compiler, ExprList cells, ExprList output,
+                                  const AttributeMap *needed) {
+    ExprList kept = {0};
+    FOR_EACH(cell, cells) {
+        if (attribute_map_has(needed, output.items[cell_index % output.count]))
+            LIST_PUSH(compiler, &kept, cell);
     }
-    FOR_EACH(cell, plan->values.cells) {
-        if (attribute_map_has(needed, plan->output.items[cell_index % plan->output.count]))
-            LIST_PUSH(compiler, &cells, cell);
-    }
-    return plan_values(compiler, columns, cells, plan->values.rows);
+    return kept;
 }
 
 /* The result outputs what is needed and nothing else. */
 static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
     if (plan->kind == PLAN_UNION) return prune_union(compiler, plan, needed);
-    if (plan->kind == PLAN_VALUES) return prune_values(compiler, plan, needed);
     Plan copy = *plan;
-    if (plan->kind == PLAN_SCAN) copy.output = keep_needed(compiler, plan->output, needed);
+    if (plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_EXPAND)
+        copy.output = keep_needed(compiler, plan->output, needed);
+    if (plan->kind == PLAN_VALUES)
+        copy.values.cells = keep_needed_cells(compiler, plan->values.cells, plan->output, needed);
+    if (plan->kind == PLAN_EXPAND)
+        copy.expand.cells = keep_needed_cells(compiler, plan->expand.cells, plan->output, needed);
+    if (plan->kind == PLAN_WINDOW) {
+        copy.window.functions = keep_needed(compiler, plan->window.functions, needed);
+        if (copy.window.functions.count == 0) return prune(compiler, plan_child(plan, 0), needed);
+    }
     if (plan->kind == PLAN_PROJECT)
         copy.projections = keep_needed(compiler, plan->projections, needed);
     if (plan->kind == PLAN_AGGREGATE)
         copy.aggregate.aggregates = keep_needed(compiler, plan->aggregate.aggregates, needed);
 
-    bool passes_input_on = plan->kind != PLAN_PROJECT && plan->kind != PLAN_AGGREGATE;
+    bool passes_input_on =
+        plan->kind != PLAN_PROJECT && plan->kind != PLAN_AGGREGATE && plan->kind != PLAN_EXPAND;
     AttributeMap read =
         passes_input_on ? attribute_map_of(compiler, keep_needed(compiler, plan->output, needed))
                         : (AttributeMap){0};

@@ -2,9 +2,10 @@
  * Conjuncts keep their order, because one may guard the next, as in b <> 0 AND a / b > 1. */
 #include "optimizer/rules.h"
 
-static bool projections_are_deterministic(const Plan *project) {
-    FOR_EACH(item, project->projections) {
-        if (!expr_is_deterministic(item)) return false;
+bool node_is_deterministic(Compiler *compiler, const Plan *plan) {
+    ExprList expressions = plan_expressions(compiler, plan);
+    FOR_EACH(expr, expressions) {
+        if (!expr_is_deterministic(expr)) return false;
     }
     return true;
 }
@@ -62,19 +63,20 @@ static const Plan *sink_into_union(Compiler *compiler, const Plan *plan, ExprLis
 
 static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
     const Plan *below = plan_child(filter, 0);
-    if (!expr_is_deterministic(filter->condition)) return filter;
+    if (!expr_is_deterministic(filter->condition) ||
+        (below->children.count == 1 && !node_is_deterministic(compiler, below)))
+        return filter;
     ExprList conjuncts = expr_conjuncts(compiler, filter->condition);
     switch (below->kind) {
     case PLAN_FILTER:
-        if (!expr_is_deterministic(below->condition)) return filter;
         return plan_filter(compiler, EXPR_LIST(compiler, below->condition, filter->condition),
                            plan_child(below, 0));
     case PLAN_PROJECT: {
-        if (!projections_are_deterministic(below)) return filter;
         AttributeMap definitions = attribute_map_of(compiler, below->projections);
         return filter_child(compiler, below, 0,
                             expr_list_map(compiler, conjuncts, expr_substitute, &definitions));
     }
+    case PLAN_REPARTITION:
     case PLAN_SORT: return filter_child(compiler, below, 0, conjuncts);
     case PLAN_UNION: return sink_into_union(compiler, below, conjuncts);
     case PLAN_AGGREGATE:
@@ -83,11 +85,16 @@ static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
                              take_covered(compiler, &conjuncts, below->aggregate.keys));
         break;
     case PLAN_JOIN: below = sink_into_join(compiler, below, &conjuncts); break;
-    case PLAN_HINTED:
-    case PLAN_REPARTITION:
     case PLAN_WINDOW:
-    case PLAN_EXPAND:
+        below = filter_child(compiler, below, 0,
+                             take_covered(compiler, &conjuncts, below->window.partition_by));
+        break;
     case PLAN_GENERATE:
+        below = filter_child(compiler, below, 0,
+                             take_covered(compiler, &conjuncts, plan_child(below, 0)->output));
+        break;
+    case PLAN_HINTED:
+    case PLAN_EXPAND:
     case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:

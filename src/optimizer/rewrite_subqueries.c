@@ -40,11 +40,12 @@ static ExprList with_in_comparisons(Compiler *compiler, const Expr *subquery,
     return expr_list_concat(compiler, comparisons, conditions);
 }
 
-static void add_join(Compiler *compiler, Rewriting *rewriting, JoinType type, const Plan *inner,
-                     ExprList conditions, const Expr *exists) {
-    Plan join = {.kind = PLAN_JOIN, .join = {.type = type, .exists = exists}};
+static void add_join(Compiler *compiler, Rewriting *rewriting, JoinType type,
+                     const Decorrelated *inner, ExprList conditions, const Expr *exists) {
+    Plan join = {.kind = PLAN_JOIN,
+                 .join = {.type = type, .exists = exists, .hints[1] = inner->hint}};
     rewriting->input =
-        plan_rejoin(compiler, &join, rewriting->input, inner, expr_and(compiler, conditions));
+        plan_rejoin(compiler, &join, rewriting->input, inner->plan, expr_and(compiler, conditions));
 }
 
 static const Expr *when(Compiler *compiler, ExprList conditions, const Expr *value,
@@ -58,7 +59,7 @@ static const Expr *join_scalar(Compiler *compiler, Rewriting *rewriting, const E
     Decorrelated inner = decorrelate(compiler, subquery);
     const Expr *value = inner.columns.items[0];
     if (inner.is_one_group) {
-        add_join(compiler, rewriting, JOIN_LEFT_OUTER, inner.plan, inner.conditions, NULL);
+        add_join(compiler, rewriting, JOIN_LEFT_OUTER, &inner, inner.conditions, NULL);
         return when(compiler, inner.having, value, expr_null(compiler, value->type));
     }
     ExprList matched = {0};
@@ -69,7 +70,7 @@ static const Expr *join_scalar(Compiler *compiler, Rewriting *rewriting, const E
             inner.plan);
         matched = EXPR_LIST(compiler, expr_to_attribute(compiler, marker));
     }
-    add_join(compiler, rewriting, JOIN_LEFT_SINGLE, inner.plan, inner.conditions, NULL);
+    add_join(compiler, rewriting, JOIN_LEFT_SINGLE, &inner, inner.conditions, NULL);
     AttributeMap joined = attribute_map_of(compiler, rewriting->input->output);
     return expr_substitute(
         compiler, when(compiler, matched, value, expr_null(compiler, value->type)), &joined);
@@ -96,7 +97,7 @@ static const Expr *join_predicate(Compiler *compiler, Rewriting *rewriting, cons
     }
     Decorrelated inner = decorrelate(compiler, subquery);
     if (inner.is_one_group) {
-        add_join(compiler, rewriting, JOIN_LEFT_OUTER, inner.plan, inner.conditions, NULL);
+        add_join(compiler, rewriting, JOIN_LEFT_OUTER, &inner, inner.conditions, NULL);
         found =
             when(compiler, with_in_comparisons(compiler, subquery, &inner, negated, inner.having),
                  expr_boolean(compiler, true), expr_boolean(compiler, false));
@@ -104,7 +105,7 @@ static const Expr *join_predicate(Compiler *compiler, Rewriting *rewriting, cons
         found = is_conjunct ? NULL
                             : expr_new_attribute(compiler, "exists", type_of(TYPE_BOOLEAN), false);
         JoinType type = !is_conjunct ? JOIN_EXISTENCE : negated ? JOIN_LEFT_ANTI : JOIN_LEFT_SEMI;
-        add_join(compiler, rewriting, type, inner.plan,
+        add_join(compiler, rewriting, type, &inner,
                  with_in_comparisons(compiler, subquery, &inner, negated, inner.conditions), found);
     }
     return negated && found != NULL ? expr_unary(compiler, EXPR_NOT, found) : found;

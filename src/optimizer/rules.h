@@ -16,12 +16,16 @@ const Plan *rule_rewrite_scalar_subqueries(Compiler *compiler, const Plan *plan)
 const Plan *rule_rewrite_all_subqueries(Compiler *compiler, const Plan *plan);
 
 /* These take the whole plan. */
+const Plan *rule_attach_hints(Compiler *compiler, const Plan *plan);
 const Plan *rule_infer_filters(Compiler *compiler, const Plan *plan);
 const Plan *rule_prune_columns(Compiler *compiler, const Plan *plan);
 const Plan *rule_order_joins(Compiler *compiler, const Plan *plan);
 
 /* Adds the attributes that cannot be null where `conjunct` is true. */
 void add_null_rejected(Compiler *compiler, const Expr *conjunct, ExprList *attributes);
+
+/* Whether the node's own expressions are. */
+bool node_is_deterministic(Compiler *compiler, const Plan *plan);
 
 /* Whether an expression has a subquery that must yet become a join. */
 bool has_pending_subquery(const Expr *expr);
