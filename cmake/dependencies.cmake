@@ -16,5 +16,12 @@ endfunction()
 hibana_depend_on(zstd zstd.h libzstd-dev)
 hibana_depend_on(unistring unicase.h libunistring-dev)
 
+# Compiled in from its header, so there is nothing to link.
+find_path(xxhash_INCLUDE_DIR xxhash.h)
+if(NOT xxhash_INCLUDE_DIR)
+  message(FATAL_ERROR "xxhash.h is missing. On Debian or Ubuntu, install libxxhash-dev.")
+endif()
+target_include_directories(hibana_dependencies SYSTEM INTERFACE ${xxhash_INCLUDE_DIR})
+
 target_link_libraries(hibana_dependencies INTERFACE m -pthread)
 list(APPEND dependency_flags -lm -pthread)

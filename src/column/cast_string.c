@@ -93,7 +93,10 @@ CastOutcome cast_string(Cast *cast, Bytes text, Value *out) {
         return done_if(parsed);
     case TYPE_NULL:
     case TYPE_STRING:
-    case TYPE_BINARY: break;
+    case TYPE_BINARY:
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_STRUCT: break;
     }
     UNREACHABLE();
 }

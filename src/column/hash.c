@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 static ALWAYS_INLINE uint64_t load_word(const char *address) {
     uint64_t word;
     memcpy(&word, address, sizeof word);
@@ -76,7 +79,8 @@ static uint32_t murmur_64(uint32_t seed, uint64_t value) {
 }
 
 /* Unlike standard Murmur3, Spark mixes each byte after the last whole word as a signed word. */
-static uint32_t murmur_bytes(uint32_t hash, Bytes bytes) {
+static uint64_t murmur_bytes(uint64_t seed, Bytes bytes) {
+    uint32_t hash = (uint32_t)seed;
     size_t at = 0;
     for (uint32_t word; at + sizeof word <= bytes.size; at += sizeof word) {
         memcpy(&word, bytes.data + at, sizeof word);
@@ -86,36 +90,47 @@ static uint32_t murmur_bytes(uint32_t hash, Bytes bytes) {
     return murmur_finish(hash, (uint32_t)bytes.size);
 }
 
-/* Over the shortest big-endian two's complement, as Java's BigInteger gives it. */
-static uint32_t murmur_wide_decimal(uint32_t seed, Int128 value) {
-    char bytes[sizeof value];
+static uint64_t xxhash_bytes(uint64_t seed, Bytes bytes) {
+    return XXH64(bytes.data, bytes.size, seed);
+}
+
+/* The shortest big-endian two's complement, as Java's BigInteger gives it. */
+static Bytes wide_decimal_bytes(Int128 value, char bytes[sizeof(Int128)]) {
     size_t size = 1;
     while (size < sizeof value && value >> (8 * size - 1) != value >> 127) size++;
     for (size_t at = 0; at < size; at++) bytes[at] = (char)(value >> 8 * (size - 1 - at));
-    return murmur_bytes(seed, (Bytes){bytes, size});
+    return (Bytes){bytes, size};
 }
 
-static uint32_t murmur_real(uint32_t seed, TypeId type, double value) {
-    if (type == TYPE_DOUBLE) return murmur_64(seed, bits_of_double(canonical_real(value)));
-    float single = (float)canonical_real(value);
-    uint32_t bits;
-    memcpy(&bits, &single, sizeof bits);
-    return murmur_32(seed, bits);
+typedef uint64_t (*BytesHash)(uint64_t seed, Bytes bytes);
+
+static uint64_t hash_value(BytesHash hash, uint64_t seed, Type type, const Value *value) {
+    if (value->is_null) return seed;
+    const double real = canonical_real(value->real);
+    const float single = (float)real;
+    char buffer[sizeof(Int128)];
+    switch (type_width(type)) {
+    case WIDTH_8:
+    case WIDTH_32: return hash(seed, (Bytes){(const char *)&value->integer, sizeof(int32_t)});
+    case WIDTH_64: return hash(seed, (Bytes){(const char *)&value->integer, sizeof(int64_t)});
+    case WIDTH_128: return hash(seed, wide_decimal_bytes(value->integer, buffer));
+    case WIDTH_DOUBLE:
+        return hash(seed, type.id == TYPE_FLOAT ? (Bytes){(const char *)&single, sizeof single}
+                                                : (Bytes){(const char *)&real, sizeof real});
+    case WIDTH_STRING: return hash(seed, value->bytes);
+    }
+    UNREACHABLE();
 }
 
+/* The usual keys, as plain loops. */
 static ALWAYS_INLINE void murmur_column(Width width, const Vector *in, size_t count,
                                         uint32_t *restrict hashes) {
     const Vector key = *in;
-    const bool wide = type_width(key.type) == WIDTH_128;
     for (size_t row = 0; row < count; row++) {
         if (!vector_is_valid(&key, row)) continue;
         if (width == WIDTH_STRING) {
-            hashes[row] =
-                murmur_bytes(hashes[row], string_bytes((const StringView *)key.values + row));
-        } else if (width == WIDTH_DOUBLE) {
-            hashes[row] = murmur_real(hashes[row], key.type.id, ((const double *)key.values)[row]);
-        } else if (wide) {
-            hashes[row] = murmur_wide_decimal(hashes[row], load_integer(width, key.values, row));
+            hashes[row] = (uint32_t)murmur_bytes(
+                hashes[row], string_bytes((const StringView *)key.values + row));
         } else if (width == WIDTH_64) {
             hashes[row] = murmur_64(hashes[row], (uint64_t)load_integer(width, key.values, row));
         } else {
@@ -125,5 +140,24 @@ static ALWAYS_INLINE void murmur_column(Width width, const Vector *in, size_t co
 }
 
 void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes) {
-    SPECIALIZE_WIDTH(flattened->width, , murmur_column, flattened, count, hashes)
+    const Type type = flattened->type;
+    if (type_width(type) == WIDTH_32) {
+        murmur_column(WIDTH_32, flattened, count, hashes);
+    } else if (type_width(type) == WIDTH_64) {
+        murmur_column(WIDTH_64, flattened, count, hashes);
+    } else if (type.id == TYPE_STRING) {
+        murmur_column(WIDTH_STRING, flattened, count, hashes);
+    } else {
+        for (size_t row = 0; row < count; row++) {
+            Value value = vector_get(flattened, row);
+            hashes[row] = (uint32_t)hash_value(murmur_bytes, hashes[row], type, &value);
+        }
+    }
+}
+
+void spark_xxhash_update(const Vector *flattened, size_t count, uint64_t *hashes) {
+    for (size_t row = 0; row < count; row++) {
+        Value value = vector_get(flattened, row);
+        hashes[row] = hash_value(xxhash_bytes, hashes[row], flattened->type, &value);
+    }
 }

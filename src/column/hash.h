@@ -1,4 +1,5 @@
-/* column/hash.h: the two hashes. Both depend on values and types alone, never on width or form. */
+/* column/hash.h: our own hash, and Spark's two. All depend on values and types alone, never on
+ * width or form. */
 #pragma once
 #include "column/vector.h"
 
@@ -17,3 +18,4 @@ enum { SPARK_HASH_SEED = 42 };
 /* Spark's Murmur3, which places rows: replaces hashes[row] with the hash of each value that is not
  * null, seeded by what was there. */
 void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes);
+void spark_xxhash_update(const Vector *flattened, size_t count, uint64_t *hashes); /* Likewise. */

@@ -23,6 +23,9 @@ static const char *const type_names[] = {
     [TYPE_TIMESTAMP_NTZ] = "TIMESTAMP_NTZ",
     [TYPE_YEAR_MONTH_INTERVAL] = "INTERVAL",
     [TYPE_DAY_TIME_INTERVAL] = "INTERVAL",
+    [TYPE_ARRAY] = "ARRAY",
+    [TYPE_MAP] = "MAP",
+    [TYPE_STRUCT] = "STRUCT",
 };
 
 static const struct {
@@ -68,6 +71,66 @@ Type type_as_decimal(Type type) {
     return type_is_integral(type) ? type_decimal(digits[type.id], 0) : type;
 }
 
+bool type_equal(Type a, Type b) {
+    if (a.id != b.id || a.precision != b.precision || a.scale != b.scale ||
+        a.first_unit != b.first_unit || a.last_unit != b.last_unit) {
+        return false;
+    }
+    return a.nested == b.nested || shape_equal(&type_shape, &a, &b, NULL);
+}
+
+Type type_nested(Compiler *compiler, TypeId id, ColumnList fields) {
+    enum { MAX_DEPTH = 100, MAX_TOTAL = 100000 }; /* So walks over a type need no checks. */
+    TypeFields *nested = CLONE(compiler, TypeFields, .columns = fields, .depth = 1);
+    FOR_EACH(field, fields) {
+        const TypeFields *inner =
+            type_is_nested(field->type) ? field->type.nested : &(TypeFields){0};
+        nested->depth = MAX(nested->depth, inner->depth + 1);
+        nested->total += inner->total + 1;
+        if (nested->depth <= MAX_DEPTH && nested->total <= MAX_TOTAL) continue;
+        compiler_fail(compiler, "LIMIT_EXCEEDED", NO_POSITION,
+                      "A type may have %d levels and %d fields. Use a flatter one.", MAX_DEPTH,
+                      MAX_TOTAL);
+    }
+    return (Type){.id = id, .nested = nested};
+}
+
+Type type_array(Compiler *compiler, Type element) {
+    ColumnList fields = {0};
+    LIST_PUSH(compiler, &fields, CLONE(compiler, Column, "element", element));
+    return type_nested(compiler, TYPE_ARRAY, fields);
+}
+
+Type type_map(Compiler *compiler, Type key, Type value) {
+    ColumnList fields = {0};
+    LIST_PUSH(compiler, &fields, CLONE(compiler, Column, "key", key));
+    LIST_PUSH(compiler, &fields, CLONE(compiler, Column, "value", value));
+    return type_nested(compiler, TYPE_MAP, fields);
+}
+
+Type type_struct(Compiler *compiler, ColumnList fields) {
+    return type_nested(compiler, TYPE_STRUCT, fields);
+}
+
+bool type_contains(Type type, TypeId id) {
+    FOR_EACH(field, type_fields(type)) {
+        if (type_contains(field->type, id)) return true;
+    }
+    return type.id == id;
+}
+
+double type_default_size(Type type) {
+    if (type.id == TYPE_TINYINT) return 1;
+    if (type.id == TYPE_SMALLINT) return 2;
+    if (type.id == TYPE_FLOAT) return 4;
+    if (type.id == TYPE_STRING) return 20;
+    if (type.id == TYPE_BINARY) return 100;
+    if (!type_is_nested(type)) return (double)width_size(type_width(type));
+    double size = 0; /* An array and a map count as having one entry. */
+    FOR_EACH(field, type_fields(type)) size += type_default_size(field->type);
+    return size;
+}
+
 TypeLabel type_label(Type type) {
     TypeLabel label;
     const char *name = type_names[type.id];
@@ -84,21 +147,54 @@ TypeLabel type_label(Type type) {
     return label;
 }
 
-const char *type_sql_name(Compiler *compiler, Type type) {
-    return compiler_text(compiler, bytes_of(type_label(type).text));
+static void write_sql_field_name(Text *text, const char *name) {
+    bool is_plain = name[0] != '\0' && !ascii_is_digit(name[0]);
+    for (const char *at = name; *at != '\0'; at++)
+        is_plain &= *at == '_' || ascii_is_digit(*at) || ascii_lower(*at) != ascii_upper(*at);
+    const char *quote = is_plain ? "" : "`";
+    text_append(text, quote);
+    for (const char *at = name; *at != '\0'; at++)
+        text_append_bytes(text, *at == '`' ? bytes_of("``") : (Bytes){at, 1});
+    text_format(text, "%s: ", quote);
 }
 
-const char *type_name(Compiler *compiler, Type type) {
-    char *name = compiler_text(compiler, bytes_of(type_label(type).text));
-    for (char *letter = name; *letter != '\0'; letter++) *letter = ascii_lower(*letter);
-    return name;
+static void write_type(Text *text, Type type, bool as_sql) {
+    TypeLabel label = type_label(type);
+    for (char *letter = label.text; !as_sql && *letter != '\0'; letter++)
+        *letter = ascii_lower(*letter);
+    text_append(text, label.text);
+    if (!type_is_nested(type)) return;
+    text_append(text, "<");
+    FOR_EACH(field, type_fields(type)) {
+        if (field_index > 0) text_append(text, as_sql ? ", " : ",");
+        if (type.id == TYPE_STRUCT && as_sql) write_sql_field_name(text, field->name);
+        if (type.id == TYPE_STRUCT && !as_sql) text_format(text, "%s:", field->name);
+        write_type(text, field->type, as_sql);
+    }
+    text_append(text, ">");
 }
+
+static const char *type_text(Compiler *compiler, Type type, bool as_sql) {
+    Text text = {.compiler = compiler};
+    write_type(&text, type, as_sql);
+    return text_finish(&text);
+}
+
+const char *type_sql_name(Compiler *compiler, Type type) { return type_text(compiler, type, true); }
+const char *type_name(Compiler *compiler, Type type) { return type_text(compiler, type, false); }
+
+static const Shape fields_shape = {
+    .size = sizeof(TypeFields),
+    .fields = FIELDS(FIELD(TypeFields, columns, NODES, .shape = &column_shape),
+                     FIELD(TypeFields, depth, PLAIN), FIELD(TypeFields, total, PLAIN)),
+};
 
 const Shape type_shape = {
     .size = sizeof(Type),
     .fields =
         FIELDS(FIELD(Type, id, PLAIN), FIELD(Type, precision, PLAIN), FIELD(Type, scale, PLAIN),
-               FIELD(Type, first_unit, PLAIN), FIELD(Type, last_unit, PLAIN)),
+               FIELD(Type, first_unit, PLAIN), FIELD(Type, last_unit, PLAIN),
+               FIELD(Type, nested, NODE, .shape = &fields_shape)),
 };
 
 const Shape value_shape = {

@@ -19,6 +19,9 @@ typedef enum {
     TYPE_TIMESTAMP_NTZ,       /* Microseconds since 1970 on a wall clock. */
     TYPE_YEAR_MONTH_INTERVAL, /* Months. */
     TYPE_DAY_TIME_INTERVAL,   /* Microseconds. */
+    TYPE_ARRAY,               /* These three are byte strings: see column/nested.h. */
+    TYPE_MAP,
+    TYPE_STRUCT,
 } TypeId;
 
 typedef enum { UNIT_YEAR, UNIT_MONTH, UNIT_DAY, UNIT_HOUR, UNIT_MINUTE, UNIT_SECOND } IntervalUnit;
@@ -28,8 +31,21 @@ enum { MAX_PRECISION = 38, MAX_PRECISION_OF_64_BITS = 18 };
 typedef struct { /* Passed by value. Members that do not apply are zero. */
     TypeId id;
     uint8_t precision, scale;
-    uint8_t first_unit, last_unit; /* The IntervalUnits of an interval. */
+    uint8_t first_unit, last_unit;   /* The IntervalUnits of an interval. */
+    const struct TypeFields *nested; /* In the arena of the compiler that made the type. */
 } Type;
+
+typedef struct {
+    const char *name;
+    Type type;
+} Column;
+typedef const Column *ColumnPointer;
+typedef LIST(ColumnPointer) ColumnList;
+
+typedef struct TypeFields {
+    ColumnList columns;    /* An array's element, a map's key and value, or a struct's fields. */
+    uint32_t depth, total; /* Levels and fields, with those further in. Both have a limit. */
+} TypeFields;
 
 /* Fewer widths than types, so that there are few kernels. */
 typedef enum {
@@ -45,7 +61,7 @@ static inline Type type_of(TypeId id) { return (Type){.id = id}; }
 static inline Type type_decimal(int precision, int scale) {
     return (Type){.id = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
 }
-static inline bool type_equal(Type a, Type b) { return memcmp(&a, &b, sizeof a) == 0; }
+bool type_equal(Type a, Type b); /* With the names of fields, in the same case. */
 static inline bool type_is_integral(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_BIGINT; }
 static inline bool type_is_floating(Type t) { return t.id == TYPE_FLOAT || t.id == TYPE_DOUBLE; }
 static inline bool type_is_numeric(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_DECIMAL; }
@@ -61,6 +77,20 @@ static inline Type type_interval(IntervalUnit first, IntervalUnit last) {
                   .first_unit = (uint8_t)first,
                   .last_unit = (uint8_t)last};
 }
+
+/* Every element, value and field may be null. */
+Type type_array(Compiler *compiler, Type element);
+Type type_map(Compiler *compiler, Type key, Type value);
+Type type_struct(Compiler *compiler, ColumnList fields);
+Type type_nested(Compiler *compiler, TypeId id, ColumnList fields); /* Any of the three. */
+static inline bool type_is_nested(Type t) { return t.id >= TYPE_ARRAY; }
+static inline ColumnList type_fields(Type t) { /* None unless it is nested. */
+    return type_is_nested(t) ? t.nested->columns : (ColumnList){0};
+}
+static inline Type type_field(Type t, size_t index) { return t.nested->columns.items[index]->type; }
+bool type_contains(Type type, TypeId id); /* Is it, or has it at any depth. */
+
+double type_default_size(Type type); /* The bytes that Spark's planner assumes for a value. */
 
 /* The greatest value of an integral type, or of another that is stored as 32 or 64 bits. */
 int64_t type_maximum(Type type);
@@ -97,7 +127,10 @@ static inline Width type_width(Type type) {
     case TYPE_DOUBLE: return WIDTH_DOUBLE;
     case TYPE_DECIMAL: return type.precision <= MAX_PRECISION_OF_64_BITS ? WIDTH_64 : WIDTH_128;
     case TYPE_STRING:
-    case TYPE_BINARY: return WIDTH_STRING;
+    case TYPE_BINARY:
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_STRUCT: return WIDTH_STRING;
     }
     UNREACHABLE();
 }
@@ -134,7 +167,8 @@ const char *type_sql_name(Compiler *compiler, Type type); /* DECIMAL(10,2), as i
 typedef struct {
     char text[32];
 } TypeLabel;
-TypeLabel type_label(Type type); /* The same as type_sql_name, for code that has no compiler. */
+/* The same as type_sql_name but without fields, for code that has no compiler. */
+TypeLabel type_label(Type type);
 
 typedef struct { /* One value. Its type's width says which member holds it; the rest are zero. */
     Int128 integer;
@@ -142,12 +176,5 @@ typedef struct { /* One value. Its type's width says which member holds it; the 
     Bytes bytes;
     bool is_null;
 } Value;
-
-typedef struct {
-    const char *name;
-    Type type;
-} Column;
-typedef const Column *ColumnPointer;
-typedef LIST(ColumnPointer) ColumnList;
 
 extern const Shape type_shape, value_shape, column_shape;

@@ -80,7 +80,10 @@ static char *write_value(char *out, const TimeZone *zone, Type type, const Value
         out = write_interval_fields(out, integer, UNIT_DAY, UNIT_SECOND);
         return write_field(out, '.', micros_of_second(integer) * 1000, 9);
     case TYPE_STRING:
-    case TYPE_BINARY: break;
+    case TYPE_BINARY:
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_STRUCT: break;
     }
     UNREACHABLE();
 }

@@ -234,6 +234,17 @@ static const Expr *resolve_count(Compiler *compiler, Expr *call) {
     return call;
 }
 
+static const Expr *resolve_count_if(Compiler *compiler, Expr *call) {
+    resolve_argument(compiler, call, 0, type_of(TYPE_BOOLEAN));
+    return resolve_count(compiler, call);
+}
+
+static const Expr *decompose_count_if(Compiler *compiler, const Expr *call) {
+    ExprList branch = EXPR_LIST(compiler, expr_child(call, 0), expr_boolean(compiler, true));
+    return function_call(compiler, "count",
+                         EXPR_LIST(compiler, expr_node(compiler, EXPR_CASE, branch)));
+}
+
 static const Expr *resolve_same_type(Compiler *compiler, Expr *call) {
     (void)compiler;
     return typed(call, argument_type(call, 0));
@@ -344,6 +355,10 @@ static const Function aggregate_functions[] = {
      ARGUMENT_COUNT(1, ANY_ARGUMENT_COUNT),
      .resolve = resolve_count,
      .aggregator = &counter},
+    {.name = "count_if",
+     ARGUMENT_COUNT(1, 1),
+     .resolve = resolve_count_if,
+     .decompose = decompose_count_if},
     {.name = "sum", ARGUMENT_COUNT(1, 1), .resolve = resolve_sum, .decompose = decompose_sum},
     {.name = "avg",
      ARGUMENT_COUNT(1, 1),

@@ -41,6 +41,35 @@ static const Expr *resolve_not(Compiler *compiler, Expr *call) {
     return resolve_result(call, argument_type(call, 0));
 }
 
+enum { SHIFT_LEFT, SHIFT_RIGHT, SHIFT_RIGHT_UNSIGNED };
+
+/* As in Java, only the low five or six bits of the distance count. */
+static Status shift_row(const Call *call, const Value *arguments, Value *result) {
+    const Type type = call->expr->type;
+    const Int128 value = arguments[0].integer;
+    const UInt128 bits = type.id == TYPE_INT ? (uint32_t)value : (uint64_t)value;
+    const int distance = (int)(arguments[1].integer & (type.id == TYPE_INT ? 31 : 63));
+    const int shift = call_variant(call);
+    result->integer =
+        shift == SHIFT_RIGHT
+            ? value >> distance
+            : type_wrap(type, (Int128)(shift == SHIFT_LEFT ? bits << distance : bits >> distance));
+    return STATUS_OK;
+}
+
+static const Expr *resolve_shift(Compiler *compiler, Expr *call) {
+    if (argument_type(call, 0).id != TYPE_BIGINT)
+        resolve_argument(compiler, call, 0, type_of(TYPE_INT));
+    resolve_argument(compiler, call, 1, type_of(TYPE_INT));
+    return resolve_result(call, argument_type(call, 0));
+}
+
+#define SHIFT(own_name, shift, notation)                                                           \
+    {                                                                                              \
+        .name = (own_name), .variant = (shift), ARGUMENT_COUNT(2, 2),                              \
+        .flags = FUNCTION_NULL_IF_ANY_NULL | (notation), .resolve = resolve_shift,                 \
+        BY_ROWS(shift_row)                                                                         \
+    }
 #define BINARY(symbol, operation)                                                                  \
     {                                                                                              \
         .name = (symbol), .variant = (operation), ARGUMENT_COUNT(2, 2),                            \
@@ -52,6 +81,12 @@ static const Function functions[] = {
     BINARY("&", BITS_AND),
     BINARY("|", BITS_OR),
     BINARY("^", BITS_XOR),
+    SHIFT("shiftleft", SHIFT_LEFT, 0),
+    SHIFT("shiftright", SHIFT_RIGHT, 0),
+    SHIFT("shiftrightunsigned", SHIFT_RIGHT_UNSIGNED, 0),
+    SHIFT("<<", SHIFT_LEFT, FUNCTION_INFIX),
+    SHIFT(">>", SHIFT_RIGHT, FUNCTION_INFIX),
+    SHIFT(">>>", SHIFT_RIGHT_UNSIGNED, FUNCTION_INFIX),
     {.name = "~",
      .variant = BITS_NOT,
      ARGUMENT_COUNT(1, 1),

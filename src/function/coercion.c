@@ -103,6 +103,12 @@ Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, Co
     return type;
 }
 
+const Expr *coercion_key(Compiler *compiler, const Expr *expr) {
+    if (type_contains(expr->type, TYPE_MAP))
+        resolve_fail(compiler, expr, "INVALID_ORDERING_TYPE", "maps cannot be compared");
+    return expr;
+}
+
 void coercion_narrow_literals(Compiler *compiler, Expr *operation) {
     for (size_t side = 0; side < 2; side++) {
         const Expr *operand = expr_child(operation, side);

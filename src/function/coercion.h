@@ -19,6 +19,10 @@ bool coercion_is_implicit(const Settings *settings, Type from, Type to);
 typedef bool (*CommonType)(const Settings *settings, Type left, Type right, Type *out);
 Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, CommonType rule);
 
+/* What to group, join, partition or sort by in place of `expr`: itself, unless it is a nested value
+ * that may hold -0.0, which must count as 0.0. Fails for a type that contains a map. */
+const Expr *coercion_key(Compiler *compiler, const Expr *expr);
+
 /* Beside a decimal, an integer literal counts as a decimal of just its own digits. Changes the two
  * children of an operator in place. */
 void coercion_narrow_literals(Compiler *compiler, Expr *operation);

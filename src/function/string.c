@@ -140,12 +140,41 @@ static const char *find(Bytes text, Bytes wanted) {
     return memmem(text.data, text.size, wanted.data, wanted.size);
 }
 
+/* Counts characters from 1, and gives 0 if there is none. The empty string is always at 1. */
+static int64_t position_of(Bytes text, Bytes wanted, int64_t start) {
+    if (wanted.size == 0) return 1;
+    size_t skipped = utf8_advance(text, 0, start - 1);
+    const char *found = find((Bytes){text.data + skipped, text.size - skipped}, wanted);
+    return found == NULL ? 0 : utf8_length((Bytes){text.data, (size_t)(found - text.data)}) + 1;
+}
+
 static Status instr_row(const Call *call, const Value *arguments, Value *result) {
     (void)call;
-    Bytes text = arguments[0].bytes;
-    const char *found = find(text, arguments[1].bytes);
-    if (found != NULL)
-        result->integer = utf8_length((Bytes){text.data, (size_t)(found - text.data)}) + 1;
+    result->integer = position_of(arguments[0].bytes, arguments[1].bytes, 1);
+    return STATUS_OK;
+}
+
+static Status locate_row(const Call *call, const Value *arguments, Value *result) {
+    (void)call;
+    if (arguments[2].is_null) return STATUS_OK; /* Spark gives 0, whatever the strings are. */
+    result->is_null = arguments[0].is_null || arguments[1].is_null;
+    if (!result->is_null && arguments[2].integer >= 1)
+        result->integer =
+            position_of(arguments[1].bytes, arguments[0].bytes, (int64_t)arguments[2].integer);
+    return STATUS_OK;
+}
+
+static Status hex_row(const Call *call, const Value *arguments, Value *result) {
+    const bool is_number = argument_type(call->expr, 0).id == TYPE_BIGINT;
+    const uint64_t big_endian = __builtin_bswap64((uint64_t)arguments[0].integer);
+    Bytes in =
+        is_number ? (Bytes){(const char *)&big_endian, sizeof big_endian} : arguments[0].bytes;
+    char *out = call_allocate(call, 2 * in.size);
+    if (out == NULL) return STATUS_ERROR;
+    for (size_t at = 0; at < 2 * in.size; at++)
+        out[at] = "0123456789ABCDEF"[(uint8_t)in.data[at / 2] >> (at % 2 == 0 ? 4 : 0) & 15];
+    result->bytes = (Bytes){out, 2 * in.size};
+    while (is_number && result->bytes.size > 1 && scan_byte(&result->bytes, '0')) continue;
     return STATUS_OK;
 }
 
@@ -243,6 +272,18 @@ static const Expr *resolve_replace(Compiler *compiler, Expr *call) {
     return resolve_declared(compiler, call);
 }
 
+static const Expr *resolve_locate(Compiler *compiler, Expr *call) {
+    if (call->children.count == 2)
+        LIST_PUSH(compiler, &call->children, expr_integer(compiler, TYPE_INT, 1));
+    return resolve_declared(compiler, call);
+}
+
+static const Expr *resolve_hex(Compiler *compiler, Expr *call) {
+    bool is_number = type_is_numeric(argument_type(call, 0));
+    resolve_argument(compiler, call, 0, type_of(is_number ? TYPE_BIGINT : TYPE_STRING));
+    return resolve_result(call, type_of(TYPE_STRING));
+}
+
 #define STRING_FUNCTION(own_name, ...)                                                             \
     { .name = (own_name), .flags = FUNCTION_NULL_IF_ANY_NULL, __VA_ARGS__ }
 #define STRINGS(fewest, most)                                                                      \
@@ -262,6 +303,12 @@ static const Expr *resolve_replace(Compiler *compiler, Expr *call) {
                     BY_ROWS(trim_row))
 #define CASE(name, mapping)                                                                        \
     STRING_FUNCTION(name, .variant = (mapping), STRINGS(1, 1), BY_ROWS(case_row))
+#define LOCATE(own_name)                                                                           \
+    {                                                                                              \
+        .name = (own_name), ARGUMENT_COUNT(2, 3),                                                  \
+        .arguments = {TYPE_STRING, TYPE_STRING, TYPE_INT}, .result = TYPE_INT,                     \
+        .resolve = resolve_locate, BY_ROWS(locate_row)                                             \
+    }
 
 static const Function functions[] = {
     SUBSTRING("substring"),
@@ -283,6 +330,9 @@ static const Function functions[] = {
                     .kernel = concat_kernel),
     STRING_FUNCTION("replace", STRINGS(2, 3), .resolve = resolve_replace, BY_ROWS(replace_row)),
     STRING_FUNCTION("instr", SIGNATURE(TYPE_INT, TYPE_STRING, TYPE_STRING), BY_ROWS(instr_row)),
+    LOCATE("locate"),
+    LOCATE("position"),
+    STRING_FUNCTION("hex", ARGUMENT_COUNT(1, 1), .resolve = resolve_hex, BY_ROWS(hex_row)),
 };
 
 const FunctionFamily string_family = {functions, COUNT_OF(functions)};

@@ -1,0 +1,17 @@
+/* function/generator.h: functions that make rows, such as explode. */
+#pragma once
+#include "expr/expr.h"
+
+typedef struct { /* How far the rows of one call have been made. */
+    Type type;   /* Of the argument. */
+    Value rest;  /* Starts as the argument, which is not null. */
+    int64_t made;
+} Generation;
+
+typedef struct Generator { /* Each takes one argument. */
+    /* The columns that a resolved call makes, under their default names. */
+    ColumnList (*columns)(Compiler *compiler, const Expr *call);
+    /* Fills a value for each column, which may borrow from the argument. False after the last. */
+    bool (*next)(Generation *generation, Value *row);
+    bool outer; /* Where it makes no rows, it makes one of nulls. */
+} Generator;
