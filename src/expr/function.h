@@ -39,7 +39,8 @@ typedef struct {
     size_t state_size;
     /* Adds row i of the arguments to groups[i]. call->strings lasts as long as the states. */
     Status (*update)(const Call *call, uint8_t *const *groups, size_t offset);
-    /* Adds each state of `from` to the state of `into` at the same index. */
+    /* Adds each state of `from` to the state of `into` at the same index, one pair after another.
+     * It leaves `from` and what that points to as they were: a window adds a state to many. */
     void (*combine)(const Expr *expr, uint8_t *const *into, uint8_t *const *from, size_t count,
                     size_t offset);
     /* `out` has been started at its type's full width. */

@@ -1,17 +1,279 @@
 #include "operator/window.h"
 
+#include "function/window.h"
+#include "operator/collector.h"
+#include "operator/window_aggregate.h"
+#include "operator/window_values.h"
+
+typedef struct {
+    Collector collector;
+    WindowRows input;
+    Buffer row_memory, boundary_memory;
+    /* Each function is one of `results`, an expression over the attributes of `parts`. Those are
+     * aliases of windows over a window function or a primitive aggregate. */
+    ExprList results, parts;
+    ExprList primitives;                /* Each row's header has a state for each. */
+    LIST(size_t) offsets, part_offsets; /* Of the state of each primitive, and of each part. */
+    size_t header_size;
+} WindowSink;
+
+typedef struct {
+    const WindowSink *sink;
+    CollectorState *collector;
+    Projection *arguments;
+    Call call;
+} WriteState;
+
+static void *write_open(Sink *sink, Worker *worker) {
+    WindowSink *self = (WindowSink *)sink;
+    Compiler *compiler = &worker->compiler;
+    WriteState *state = CLONE(compiler, WriteState, self, collector_open(sink, worker),
+                              NEW_ARRAY(compiler, Projection, self->primitives.count),
+                              {.environment = worker->evaluator.environment,
+                               .strings = &self->collector.store.writers[worker->index].strings});
+    FOR_EACH(primitive, self->primitives) {
+        state->arguments[primitive_index] =
+            projection_compile(&worker->evaluator, primitive->children, self->input.columns);
+    }
+    return state;
+}
+
+static Status write_consume(void *opaque, const Batch *in, Step *next, Error *error) {
+    WriteState *state = opaque;
+    const WindowSink *self = state->sink;
+    TRY(collector_consume(state->collector, in, next, error));
+    const RowPointer *rows = state->collector->pointers;
+    for (size_t word = 0; word < self->header_size; word += 8) {
+        for (size_t row = 0; row < in->count; row++) memset(rows[row] + word, 0, 8);
+    }
+    Call call = state->call;
+    call.count = in->count;
+    call.error = error;
+    call.partition = in->partition;
+    FOR_EACH(primitive, self->primitives) {
+        TRY(projection_run_wide(&state->arguments[primitive_index], in, error));
+        call.expr = primitive;
+        call.arguments = state->arguments[primitive_index].results;
+        TRY(primitive->call.function->aggregator->update(&call, rows,
+                                                         self->offsets.items[primitive_index]));
+    }
+    return STATUS_OK;
+}
+
+static RowPointer row_before_span(const RowStore *store, size_t index) {
+    if (index == 0 || store->spans[index - 1].partition != store->spans[index].partition)
+        return NULL;
+    const RowSpan *span = &store->spans[index - 1];
+    const RowRun *run = &span->runs[span->run_count - 1];
+    return run->rows + (run->count - 1) * store->layout->size;
+}
+
+static Status list_span(void *opaque, size_t span, Error *error) {
+    (void)error;
+    const WindowRows *input = opaque;
+    const RowStore *store = input->store;
+    SpanCursor cursor = span_cursor(store, span);
+    RowPointer previous = row_before_span(store, span);
+    size_t position = store->spans[span].first_row;
+    for (size_t count; (count = span_cursor_next(&cursor, input->rows + position)) > 0;) {
+        for (const size_t end = position + count; position < end; position++) {
+            input->boundaries[position] = (uint8_t)boundary_between(
+                store->layout, input->window, previous, input->rows[position]);
+            previous = input->rows[position];
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status write_finish(void *opaque, Round *next, Error *error) {
+    WindowSink *self = opaque;
+    RowStore *store = &self->collector.store;
+    TRY(row_store_seal(store, ALL_ROWS, SPAN_ROWS, error));
+    TRY(pool_acquire(store->pool, store->rows * sizeof(RowPointer), &self->row_memory, error));
+    TRY(pool_acquire(store->pool, store->rows, &self->boundary_memory, error));
+    self->input.rows = (RowPointer *)self->row_memory.data;
+    self->input.boundaries = self->boundary_memory.data;
+    *next = (Round){.self = &self->input, .tasks = store->span_count, .run = list_span};
+    return STATUS_OK;
+}
+
+static void write_release(Sink *sink) {
+    WindowSink *self = (WindowSink *)sink;
+    pool_release(self->collector.store.pool, &self->row_memory);
+    pool_release(self->collector.store.pool, &self->boundary_memory);
+    row_store_release(&self->collector.store);
+}
+
+static size_t place_state(Compiler *compiler, WindowSink *self, const Expr *primitive) {
+    const size_t index = expr_list_add_unique(compiler, &self->primitives, primitive);
+    if (index == self->offsets.count) {
+        LIST_PUSH(compiler, &self->offsets, self->header_size);
+        self->header_size += round_up(primitive->call.function->aggregator->state_size, 8);
+    }
+    return self->offsets.items[index];
+}
+
+typedef struct {
+    WindowSink *sink;
+    const Expr *window;
+} Splitting;
+
+/* Replaces each primitive or window function with the attribute of a part. Equal ones share it. */
+static const Expr *split_into_parts(Compiler *compiler, const Expr *expr, void *context) {
+    const Splitting *splitting = context;
+    WindowSink *self = splitting->sink;
+    size_t offset = 0;
+    if (expr->kind == EXPR_AGGREGATE) {
+        const Function *function = expr->call.function;
+        if (function->decompose != NULL)
+            return split_into_parts(compiler, function->decompose(compiler, expr), context);
+        offset = place_state(compiler, self, expr);
+    } else if (window_function_of(expr) == NULL) {
+        return expr_map_children(compiler, expr, split_into_parts, context);
+    }
+    Expr *window = expr_copy(compiler, splitting->window);
+    window->type = expr->type;
+    window->nullable = expr->nullable;
+    window->children = EXPR_LIST(compiler, expr);
+    FOR_EACH(part, self->parts) {
+        if (expr_equal(expr_unalias(part), window)) return expr_to_attribute(compiler, part);
+    }
+    const Expr *part = expr_alias(compiler, window, "part");
+    LIST_PUSH(compiler, &self->parts, part);
+    LIST_PUSH(compiler, &self->part_offsets, offset);
+    return expr_to_attribute(compiler, part);
+}
+
 Sink *window_sink(Compiler *compiler, const Runtime *runtime, const Window *window, ExprList input,
                   size_t partitions) {
-    (void)runtime, (void)window, (void)input, (void)partitions;
-    compiler_unsupported(compiler, NO_POSITION, "window functions");
+    WindowSink *self = NEW(compiler, WindowSink);
+    self->input = (WindowRows){.store = &self->collector.store, .window = window, .columns = input};
+    ExprList keys = window_keys(compiler, window);
+    FOR_EACH(alias, window->functions) {
+        Splitting splitting = {self, expr_unalias(alias)};
+        const Expr *call = expr_child(splitting.window, 0);
+        LIST_PUSH(compiler, &self->results, split_into_parts(compiler, call, &splitting));
+        if (window_function_of(call) != NULL && window_value_argument(call) != NULL)
+            expr_list_add_unique(compiler, &keys, window_value_argument(call));
+    }
+    collector_init(&self->collector, compiler, runtime, keys, input, self->header_size, partitions);
+    Sink *sink = &self->collector.sink;
+    sink->open = write_open;
+    sink->consume = write_consume;
+    sink->finish = write_finish;
+    sink->release = write_release;
+    return sink;
+}
+
+typedef struct { /* One of the two is set. */
+    WindowValues *values;
+    WindowAggregate *aggregate;
+} Part;
+
+typedef struct {
+    const WindowSink *sink;
+    Extent unread;
+    Place last;
+    Slice slice;
+    RowReader reader;
+    Part *parts;
+    Projection results;
+    Vector **part_columns, **columns;
+} ReadState;
+
+static Status read_start(void *opaque, Round *next, Error *error) {
+    (void)next, (void)error;
+    Source *source = opaque;
+    source->morsels = ((const WindowSink *)slot_source_sink(source))->collector.store.span_count;
+    return STATUS_OK;
+}
+
+static Part part_create(const WindowSink *self, Worker *worker, size_t index) {
+    const Expr *window = expr_unalias(self->parts.items[index]);
+    if (expr_child(window, 0)->kind != EXPR_AGGREGATE)
+        return (Part){.values = window_values_create(worker, &self->input, window)};
+    return (Part){.aggregate = window_aggregate_create(worker, &self->input, window,
+                                                       self->part_offsets.items[index])};
+}
+
+static void *read_open(const Source *source, Worker *worker) {
+    const WindowSink *self = slot_source_sink(source);
+    const RowStore *store = &self->collector.store;
+    Compiler *compiler = &worker->compiler;
+    const ExprList input = self->input.columns;
+    ReadState *state =
+        CLONE(compiler, ReadState, .sink = self,
+              .slice.places = compiler_scratch(compiler, BATCH_ROWS * sizeof(Place)),
+              .reader = row_reader_create(compiler, store->layout, store->columns, input),
+              .parts = NEW_ARRAY(compiler, Part, self->parts.count),
+              .results = projection_compile(&worker->evaluator, self->results,
+                                            expr_to_attributes(compiler, self->parts)),
+              .part_columns = NEW_ARRAY(compiler, Vector *, self->parts.count),
+              .columns = NEW_ARRAY(compiler, Vector *, input.count + self->results.count));
+    for (size_t index = 0; index < self->parts.count; index++)
+        state->parts[index] = part_create(self, worker, index);
+    memcpy(state->columns, state->reader.vectors, input.count * sizeof(Vector *));
+    state->slice.batch.columns = state->reader.vectors;
+    return state;
+}
+
+/* A morsel is the groups that start in one span. */
+static Status read_seek(void *opaque, size_t morsel, uint32_t *partition, Error *error) {
+    (void)error;
+    ReadState *state = opaque;
+    const WindowRows *input = &state->sink->input;
+    const RowSpan *span = &input->store->spans[morsel];
+    const size_t end = span->first_row + span->rows;
+    *partition = state->slice.batch.partition = span->partition;
+    state->unread =
+        (Extent){window_rows_find(input, (Extent){span->first_row, end}, STARTS_GROUP), end};
+    if (state->unread.start < end)
+        state->unread.end =
+            window_rows_find(input, (Extent){end, input->store->rows}, STARTS_GROUP);
+    return STATUS_OK;
+}
+
+static Status read_next(void *opaque, Batch *out, Error *error) {
+    ReadState *state = opaque;
+    const WindowSink *self = state->sink;
+    Slice *slice = &state->slice;
+    out->count = MIN(state->unread.end - state->unread.start, (size_t)BATCH_ROWS);
+    out->columns = state->columns;
+    if (out->count == 0) return STATUS_OK;
+    slice->first = state->unread.start;
+    slice->batch.count = out->count;
+    state->unread.start += out->count;
+    row_reader_point(&state->reader, self->input.rows + slice->first);
+    slice_find_places(slice, &self->input, &state->last);
+    for (size_t index = 0; index < self->parts.count; index++) {
+        const Part *part = &state->parts[index];
+        Vector **column = &state->part_columns[index];
+        TRY(part->values != NULL ? window_values_run(part->values, slice, column, error)
+                                 : window_aggregate_run(part->aggregate, slice, column, error));
+    }
+    Batch parts = *out;
+    parts.columns = state->part_columns;
+    TRY(projection_run(&state->results, &parts, error));
+    memcpy(state->columns + state->reader.count, state->results.results,
+           state->results.count * sizeof(Vector *));
+    return STATUS_OK;
+}
+
+static void read_close(void *opaque) {
+    const ReadState *state = opaque;
+    for (size_t index = 0; index < state->sink->parts.count; index++) {
+        if (state->parts[index].aggregate != NULL)
+            window_aggregate_close(state->parts[index].aggregate);
+    }
 }
 
 Source *window_source(Compiler *compiler, const Runtime *runtime, NodeId slot) {
-    (void)runtime, (void)slot;
-    compiler_unsupported(compiler, NO_POSITION, "window functions");
-}
-
-Operator *group_limit_operator(Compiler *compiler, const Window *window, ExprList input) {
-    (void)window, (void)input;
-    compiler_unsupported(compiler, NO_POSITION, "window functions");
+    return &CLONE(compiler, SlotSource,
+                  {.start = read_start,
+                   .open = read_open,
+                   .seek = read_seek,
+                   .next = read_next,
+                   .close = read_close},
+                  runtime, slot)
+                ->source;
 }

@@ -1,0 +1,133 @@
+/* A frame is split in two at `back.start`. The back grows with the frame's end, in one running
+ * state. For the front, the state from each position up to the split is worked out beforehand. Once
+ * the frame's start passes the split, all of the frame becomes the front. So each row joins the
+ * back once and the front once. */
+#include "operator/window_aggregate.h"
+
+/* A frame this short is added up from its first row, so that doubles round as they do in Spark. */
+enum { SHORT_FRAME_ROWS = 16 };
+
+struct WindowAggregate {
+    const WindowRows *input;
+    const Expr *call;
+    const Aggregator *aggregator;
+    size_t offset, state_size;
+    FrameFinder *frames;
+    Vector *result;
+    /* Pairs that wait to be combined, in this order. */
+    RowPointer *into, *from;
+    size_t waiting;
+    /* Room for a slice's states: a result and a back for each row. */
+    uint8_t *states, *next_state;
+    RowPointer *results;
+    Extent back;
+    RowPointer back_state, carried; /* The latter keeps the former between slices. */
+    Buffer fronts; /* The first is of the one row before the split, the next of two. */
+};
+
+WindowAggregate *window_aggregate_create(Worker *worker, const WindowRows *input,
+                                         const Expr *window, size_t offset) {
+    Compiler *compiler = &worker->compiler;
+    const Expr *call = expr_child(window, 0);
+    const size_t state_size = round_up(call->call.function->aggregator->state_size, 8);
+    RowPointer carried = compiler_allocate(compiler, state_size);
+    return CLONE(
+        compiler, WindowAggregate, .input = input, .call = call,
+        .aggregator = call->call.function->aggregator, .offset = offset, .state_size = state_size,
+        .frames = frame_finder_create(worker, input, &window->window.frame),
+        .result = vector_create(compiler, call->type), .into = row_pointers_create(compiler),
+        .from = row_pointers_create(compiler),
+        .states = compiler_scratch(compiler, 2 * state_size * BATCH_ROWS),
+        .results = row_pointers_create(compiler), .back_state = carried, .carried = carried);
+}
+
+void window_aggregate_close(WindowAggregate *self) {
+    pool_release(self->input->store->pool, &self->fronts);
+}
+
+static void combine_waiting(WindowAggregate *self) {
+    self->aggregator->combine(self->call, self->into, self->from, self->waiting, 0);
+    self->waiting = 0;
+}
+
+static ALWAYS_INLINE void add_state(WindowAggregate *self, RowPointer into, RowPointer from) {
+    self->into[self->waiting] = into;
+    self->from[self->waiting] = from;
+    if (++self->waiting == BATCH_ROWS) combine_waiting(self);
+}
+
+static void add_rows(WindowAggregate *self, RowPointer into, Extent rows) {
+    for (size_t position = rows.start; position < rows.end; position++)
+        add_state(self, into, self->input->rows[position] + self->offset);
+}
+
+static RowPointer empty_state(WindowAggregate *self) {
+    RowPointer state = self->next_state;
+    self->next_state += self->state_size;
+    return state;
+}
+
+static RowPointer front_from(const WindowAggregate *self, size_t position) {
+    return self->fronts.data + (self->back.start - 1 - position) * self->state_size;
+}
+
+static Status turn_into_front(WindowAggregate *self, Extent frame, Error *error) {
+    combine_waiting(self); /* Some may read the old front. */
+    const size_t size = (frame.end - frame.start) * self->state_size;
+    TRY(pool_reserve(self->input->store->pool, &self->fronts, size, 0, error));
+    memset(self->fronts.data, 0, size);
+    self->back = (Extent){frame.end, frame.end};
+    for (size_t position = frame.end; position-- > frame.start;) {
+        RowPointer front = front_from(self, position);
+        add_rows(self, front, (Extent){position, position + 1});
+        if (position + 1 < frame.end) add_state(self, front, front_from(self, position + 1));
+    }
+    return STATUS_OK;
+}
+
+/* Makes a new state, since the old one may be the result of an earlier row. */
+static RowPointer grow_back(WindowAggregate *self, size_t end) {
+    RowPointer grown = empty_state(self);
+    if (self->back.end > self->back.start) add_state(self, grown, self->back_state);
+    add_rows(self, grown, (Extent){self->back.end, end});
+    self->back.end = end;
+    return self->back_state = grown;
+}
+
+static Status state_of_frame(WindowAggregate *self, Extent frame, RowPointer *out, Error *error) {
+    if (frame.start >= self->back.end) self->back = (Extent){frame.start, frame.start};
+    if (frame.start == self->back.start) {
+        *out = grow_back(self, frame.end);
+        return STATUS_OK;
+    }
+    *out = empty_state(self);
+    if (frame.end - frame.start <= SHORT_FRAME_ROWS) {
+        add_rows(self, *out, frame);
+        return STATUS_OK;
+    }
+    if (frame.start > self->back.start) TRY(turn_into_front(self, frame, error));
+    add_state(self, *out, front_from(self, frame.start));
+    add_state(self, *out, grow_back(self, frame.end));
+    return STATUS_OK;
+}
+
+Status window_aggregate_run(WindowAggregate *self, const Slice *slice, Vector **out, Error *error) {
+    const size_t count = slice->batch.count;
+    const Extent *frames;
+    TRY(frame_finder_run(self->frames, slice, &frames, error));
+    self->next_state = memset(self->states, 0, 2 * count * self->state_size);
+    for (size_t row = 0; row < count; row++) {
+        if (row > 0 && frames[row].start == frames[row - 1].start &&
+            frames[row].end == frames[row - 1].end) {
+            self->results[row] = self->results[row - 1];
+        } else {
+            TRY(state_of_frame(self, frames[row], &self->results[row], error));
+        }
+    }
+    combine_waiting(self);
+    self->back_state = memmove(self->carried, self->back_state, self->state_size);
+    *out = self->result;
+    vector_start(self->result, type_width(self->result->type));
+    self->aggregator->finish(self->results, count, 0, self->result);
+    return STATUS_OK;
+}
