@@ -1,6 +1,7 @@
 /* analyzer/combinations.c: resolves joins and set operations. */
 #include "analyzer/scope.h"
 #include "function/coercion.h"
+#include "function/registry.h"
 
 typedef struct { /* The columns that USING or NATURAL pairs. */
     ExprList sides[2];
@@ -65,10 +66,7 @@ static void merge_using_keys(Compiler *compiler, Relation *joined, JoinType type
         LIST_PUSH(compiler, attribute_map_has(&paired, column) ? &joined->hidden : &merged, column);
     }
     joined->columns = merged;
-    if (computed.count > 0) {
-        joined->plan = plan_project(
-            compiler, expr_list_concat(compiler, joined->plan->output, computed), joined->plan);
-    }
+    joined->plan = plan_with_columns(compiler, computed, joined->plan);
 }
 
 Relation resolve_join(const Context *context, const Plan *join) {
@@ -147,6 +145,54 @@ static PlanList widen_inputs(const Context *context, const Plan *operation) {
     return widened;
 }
 
+static const Plan *match_distinct_rows(Compiler *compiler, SetOperator set_operator,
+                                       const Plan *left, const Plan *right) {
+    ExprList equalities = {0};
+    FOR_EACH(column, left->output) {
+        LIST_PUSH(compiler, &equalities,
+                  expr_compare(compiler, COMPARE_NULL_SAFE_EQUAL, column,
+                               right->output.items[column_index]));
+    }
+    JoinType type = set_operator == SET_INTERSECT ? JOIN_LEFT_SEMI : JOIN_LEFT_ANTI;
+    return distinct_rows(compiler,
+                         plan_join(compiler, type, left, right, expr_and(compiler, equalities)));
+}
+
+/* Counts each row's copies on either side of a union, and repeats it as often as it remains. */
+static const Plan *match_all_rows(Compiler *compiler, SetOperator set_operator, const Plan *left,
+                                  const Plan *right) {
+    const size_t width = left->output.count;
+    PlanList tagged = {0};
+    for (size_t side = 0; side < 2; side++) {
+        ExprList tags = EXPR_LIST(
+            compiler, expr_alias(compiler, expr_integer(compiler, TYPE_BIGINT, side == 0), "vcol1"),
+            expr_alias(compiler, expr_integer(compiler, TYPE_BIGINT, side == 1), "vcol2"));
+        LIST_PUSH(compiler, &tagged, plan_with_columns(compiler, tags, side == 0 ? left : right));
+    }
+    const Plan *plan = plan_union(compiler, tagged);
+    const ExprList keys = expr_list_of(compiler, plan->output.items, width);
+    ExprList sums = {0};
+    for (size_t side = 0; side < 2; side++) {
+        const Expr *sum =
+            function_call(compiler, "sum", EXPR_LIST(compiler, plan->output.items[width + side]));
+        LIST_PUSH(compiler, &sums,
+                  expr_alias(compiler, sum, side == 0 ? "vcol1_count" : "vcol2_count"));
+    }
+    const Expr *copies = function_call(compiler, set_operator == SET_INTERSECT ? "least" : "-",
+                                       expr_to_attributes(compiler, sums));
+    const Expr *remains =
+        expr_compare(compiler, COMPARE_GREATER, copies, expr_integer(compiler, TYPE_BIGINT, 0));
+    plan = plan_filter(compiler, EXPR_LIST(compiler, remains),
+                       plan_aggregate(compiler, keys, sums, plan));
+    if (function_find("replicate rows") == NULL)
+        compiler_unsupported(compiler, NO_POSITION, "INTERSECT ALL and EXCEPT ALL");
+    Generate repeat = {.generator =
+                           function_call(compiler, "replicate rows", EXPR_LIST(compiler, copies))};
+    return plan_project(
+        compiler, keys,
+        plan_over(compiler, (Plan){.kind = PLAN_GENERATE, .generate = repeat}, plan));
+}
+
 Relation resolve_set_operation(const Context *context, const Plan *operation) {
     Compiler *compiler = context->analyzer->compiler;
     PlanList inputs = widen_inputs(context, operation);
@@ -156,15 +202,13 @@ Relation resolve_set_operation(const Context *context, const Plan *operation) {
         const Plan *united = plan_union(compiler, inputs);
         return relation_of(all ? united : distinct_rows(compiler, united));
     }
-    if (all) compiler_unsupported(compiler, operation->position, "INTERSECT ALL and EXCEPT ALL");
-    const Plan *left = inputs.items[0], *right = inputs.items[1];
-    ExprList equalities = {0};
-    FOR_EACH(column, left->output) {
-        LIST_PUSH(compiler, &equalities,
-                  expr_compare(compiler, COMPARE_NULL_SAFE_EQUAL, column,
-                               right->output.items[column_index]));
-    }
-    JoinType type = set_operator == SET_INTERSECT ? JOIN_LEFT_SEMI : JOIN_LEFT_ANTI;
-    return relation_of(distinct_rows(
-        compiler, plan_join(compiler, type, left, right, expr_and(compiler, equalities))));
+    /* A hint in the left input is for a join above, never for the one that is made here. */
+    JoinHint hint;
+    const Plan *left = plan_take_hint(compiler, inputs.items[0], &hint);
+    const Plan *right = plan_drop_hint(compiler, inputs.items[1]);
+    const Plan *plan = all ? match_all_rows(compiler, set_operator, left, right)
+                           : match_distinct_rows(compiler, set_operator, left, right);
+    if (hint != HINT_NONE)
+        plan = plan_over(compiler, (Plan){.kind = PLAN_HINTED, .hint = hint}, plan);
+    return relation_of(plan);
 }

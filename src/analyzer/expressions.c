@@ -7,6 +7,7 @@
 static const Function *find_function(Compiler *compiler, const Expr *call) {
     const char *name = call->unresolved.name;
     const Function *function = function_find(name);
+    if (function == NULL) function = find_grouping_function(name);
     if (function != NULL && (function->flags & FUNCTION_INTERNAL) == 0) return function;
     if (function_is_known_to_spark(name))
         compiler_unsupported(compiler, call->position, "the function `%s`", name);
@@ -37,6 +38,7 @@ static const Expr *resolve_aggregate(const Scope *scope, const Function *functio
     inside.in_aggregate = true;
     ExprList arguments = resolve_arguments(&inside, call);
     FOR_EACH(argument, arguments) {
+        refuse_window(compiler, argument, "the argument of an aggregate function");
         if (expr_contains_kind(argument, EXPR_AGGREGATE)) {
             compiler_fail(
                 compiler, "NESTED_AGGREGATE_FUNCTION", call->position,
@@ -49,7 +51,10 @@ static const Expr *resolve_aggregate(const Scope *scope, const Function *functio
     }
     if (scope->clause == CLAUSE_ROWS) {
         compiler_fail(
-            compiler, scope->aggregate_error, call->position,
+            compiler,
+            function_is_aggregate(function) ? scope->aggregate_error
+                                            : "UNSUPPORTED_GROUPING_EXPRESSION",
+            call->position,
             "The aggregate function `%s` is not allowed here. To filter groups, use HAVING.",
             function->name);
     }
@@ -62,12 +67,36 @@ static const Expr *resolve_aggregate(const Scope *scope, const Function *functio
 static const Expr *resolve_call(const Scope *scope, const Expr *call) {
     Compiler *compiler = scope->context->analyzer->compiler;
     const Function *function = find_function(compiler, call);
-    if (function_is_aggregate(function)) return resolve_aggregate(scope, function, call);
+    if (function_is_aggregate(function) || function == find_grouping_function(function->name))
+        return resolve_aggregate(scope, function, call);
+    if (function->window != NULL) {
+        compiler_fail(compiler, "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", call->position,
+                      "The window function `%s` needs an OVER clause.", function->name);
+    }
     if (call->unresolved.distinct) {
         compiler_fail(compiler, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
                       call->position, "The function `%s` does not take DISTINCT.", function->name);
     }
     return function_resolve(compiler, function, resolve_arguments(scope, call), call->position);
+}
+
+const Expr *resolve_window_function(const Scope *scope, const Expr *call) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Function *function = find_function(compiler, call);
+    if (function->window == NULL && !function_is_aggregate(function)) {
+        compiler_fail(compiler, "UNSUPPORTED_EXPR_FOR_WINDOW", call->position,
+                      "OVER needs an aggregate or a window function, and `%s` is neither.",
+                      function->name);
+    }
+    if (call->unresolved.distinct) {
+        compiler_fail(compiler, "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", call->position,
+                      "A function with OVER does not take DISTINCT.");
+    }
+    Expr *resolved =
+        expr_copy(compiler, function_resolve(compiler, function, resolve_arguments(scope, call),
+                                             call->position));
+    resolved->kind = EXPR_CALL;
+    return resolved;
 }
 
 static void match_in_columns(Compiler *compiler, Expr *subquery, const Relation *list) {
@@ -125,6 +154,7 @@ const Expr *resolve_expression(const Scope *scope, const Expr *expr) {
     if (expr->kind == EXPR_LITERAL) return expr;
     if (expr->kind == EXPR_NAME) return resolve_name(scope, expr);
     if (expr->kind == EXPR_UNRESOLVED_CALL) return resolve_call(scope, expr);
+    if (expr->kind == EXPR_WINDOW) return resolve_window(scope, expr);
     if (expr->kind == EXPR_STAR) {
         compiler_fail(compiler, "INVALID_USAGE_OF_STAR_OR_REGEX", expr->position,
                       "`*` is not allowed here.");
@@ -140,6 +170,7 @@ const Expr *resolve_expression(const Scope *scope, const Expr *expr) {
 const Expr *resolve_condition(const Scope *scope, const Expr *expr, const char *type_error) {
     Compiler *compiler = scope->context->analyzer->compiler;
     const Expr *condition = resolve_expression(scope, expr);
+    refuse_window(compiler, condition, "a condition");
     if (condition->type.id != TYPE_BOOLEAN && condition->type.id != TYPE_NULL) {
         compiler_fail(compiler, type_error, expr->position,
                       "The condition \"%s\" is %s, not BOOLEAN.",

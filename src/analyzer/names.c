@@ -113,6 +113,11 @@ static const Expr *find_locally(const Scope *scope, const Expr *name) {
     if (column != NULL && !is_ungrouped) return column;
     const Expr *item = find_column(compiler, scope->items, name->parts, name->position);
     if (item == NULL) return column;
+    if (scope->in_window && scope->clause == CLAUSE_SELECT) {
+        compiler_fail(compiler, "UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW",
+                      name->position, "A window cannot use the alias `%s` of its own select list.",
+                      item->attribute.name);
+    }
     Expr *meaning = expr_copy(compiler, expr_unalias(item));
     meaning->label = compiler_format(compiler, "lateralAliasReference(%s)", item->attribute.name);
     return meaning;
@@ -133,6 +138,12 @@ const Expr *resolve_name(const Scope *scope, const Expr *name) {
     Compiler *compiler = scope->context->analyzer->compiler;
     const Expr *found = find_locally(scope, name);
     if (found != NULL) return found;
+    if (name->parts.count == 1 &&
+        names_match(compiler->settings, name->parts.items[0], "grouping__id")) {
+        return resolve_expression(scope, &(Expr){.kind = EXPR_UNRESOLVED_CALL,
+                                                 .position = name->position,
+                                                 .unresolved.name = "grouping_id"});
+    }
     Correlation *outer = scope->context->outer;
     found = outer == NULL ? NULL : find_in_relation(compiler, outer->relation, name);
     if (found == NULL) {

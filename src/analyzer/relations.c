@@ -22,6 +22,11 @@ const Plan *relation_plan(Compiler *compiler, const Relation *relation) {
     return plan_project(compiler, relation->columns, relation->plan);
 }
 
+const Plan *plan_with_columns(Compiler *compiler, ExprList added, const Plan *plan) {
+    if (added.count == 0) return plan;
+    return plan_project(compiler, expr_list_concat(compiler, plan->output, added), plan);
+}
+
 static Relation rename_relation(Compiler *compiler, Relation relation, const char *name,
                                 NameList names, Position position) {
     if (names.count > 0 && names.count != relation.columns.count) {
@@ -114,7 +119,9 @@ static Relation resolve_table_name(const Context *context, const Plan *table) {
                           "The view `%s` would read itself.", name);
         if (!sees_ctes) continue;
         *at->is_used = true;
-        return resolve_relation(at->context, at->cte);
+        Relation cte = resolve_relation(at->context, at->cte);
+        cte.plan = plan_drop_hint(compiler, cte.plan);
+        return cte;
     }
     const Resolver *resolver = context->analyzer->resolver;
     const View *view = resolver->find_view(resolver, compiler->settings, name);
@@ -142,7 +149,7 @@ static Relation resolve_with(const Context *context, const Plan *with) {
     return result;
 }
 
-static Value constant_value(Compiler *compiler, const Expr *expr, const char *variable_error) {
+Value constant_value(Compiler *compiler, const Expr *expr, const char *variable_error) {
     if (!expr_is_foldable(expr)) {
         compiler_fail(compiler, variable_error, expr->position, "\"%s\" must be a constant.",
                       expr_text(compiler, expr, STYLE_COLUMN_NAME));
@@ -278,19 +285,24 @@ Relation resolve_relation(const Context *context, const Plan *plan) {
         return rename_relation(compiler, resolve_relation(context, plan_child(plan, 0)),
                                plan->alias.name, plan->alias.columns, plan->position);
     case PLAN_WITH: return resolve_with(context, plan);
-    case PLAN_SELECT: return resolve_select(context, plan, (ExprList){0});
-    case PLAN_HINT: compiler_unsupported(compiler, plan->position, "the hint %s", plan->call.name);
+    case PLAN_SELECT:
+    case PLAN_HINT:
+    case PLAN_REPARTITION:
+    case PLAN_SORT: return resolve_block(context, plan);
+    case PLAN_HINTED: {
+        Relation marked = resolve_relation(context, plan_child(plan, 0));
+        marked.plan =
+            plan_over(compiler, (Plan){.kind = PLAN_HINTED, .hint = plan->hint}, marked.plan);
+        return marked;
+    }
     case PLAN_SET_OPERATION: return resolve_set_operation(context, plan);
     case PLAN_VALUES: return resolve_values(context, plan);
     case PLAN_ONE_ROW: return relation_of(plan);
     case PLAN_FILTER: return resolve_filter(context, plan);
     case PLAN_JOIN: return resolve_join(context, plan);
-    case PLAN_SORT: return resolve_sort(context, plan);
     case PLAN_LIMIT: return resolve_limit(context, plan);
     case PLAN_COMMAND:
         compiler_unsupported(compiler, plan->position, "a command inside another statement");
-    case PLAN_HINTED:
-    case PLAN_REPARTITION:
     case PLAN_WINDOW:
     case PLAN_EXPAND:
     case PLAN_GENERATE:

@@ -44,7 +44,7 @@ typedef struct { /* What an expression can see. */
     ExprList items;              /* The select list, as far as it is resolved. */
     const AttributeMap *grouped; /* For CLAUSE_HAVING: what the grouping keys read. */
     const char *aggregate_error; /* For CLAUSE_ROWS: the class for a misplaced aggregate. */
-    bool in_aggregate;
+    bool in_aggregate, in_window;
 } Scope;
 
 /* relations.c */
@@ -52,6 +52,8 @@ Relation resolve_relation(const Context *context, const Plan *plan);
 Relation relation_of(const Plan *plan);
 const Plan *relation_plan(Compiler *compiler,
                           const Relation *relation); /* Outputs just its columns. */
+const Plan *plan_with_columns(Compiler *compiler, ExprList added, const Plan *plan);
+Value constant_value(Compiler *compiler, const Expr *expr, const char *variable_error);
 
 /* combinations.c */
 Relation resolve_join(const Context *context, const Plan *join);
@@ -59,12 +61,23 @@ Relation resolve_set_operation(const Context *context, const Plan *operation);
 const Plan *cast_columns(Compiler *compiler, const Relation *relation, const Type *types);
 const Plan *distinct_rows(Compiler *compiler, const Plan *plan);
 
-/* select.c. `orders` are those of the ORDER BY above the block, if it has one. */
-Relation resolve_select(const Context *context, const Plan *select, ExprList orders);
-Relation resolve_sort(const Context *context, const Plan *sort);
+/* select.c. A query block or another query, with the hints, sorts and DISTRIBUTE BY around it. */
+Relation resolve_block(const Context *context, const Plan *plan);
+
+/* grouping.c. The function `grouping` or `grouping_id`, or NULL for another name. */
+const Function *find_grouping_function(const char *name);
+
+/* windows.c, frames.c */
+const Expr *resolve_window(const Scope *scope, const Expr *written);
+void refuse_window(Compiler *compiler, const Expr *expr, const char *place);
+/* Its offsets become literals. For RANGE, bounding_value later applies each to the sort key. */
+Frame resolve_frame(const Context *context, const Expr *window, ExprList orders);
+FrameBound bounding_value(Compiler *compiler, FrameBound bound, const Expr *order);
+const char *frame_text(Compiler *compiler, const Frame *frame);
 
 /* expressions.c */
 const Expr *resolve_expression(const Scope *scope, const Expr *expr);
+const Expr *resolve_window_function(const Scope *scope, const Expr *call);
 const Expr *resolve_condition(const Scope *scope, const Expr *expr, const char *type_error);
 const Expr *resolve_constant(const Context *context, const Expr *expr); /* Sees no columns. */
 

@@ -12,17 +12,20 @@ const char *join_hint_name(JoinHint hint) {
     return names[hint];
 }
 
+void join_hint_override(Compiler *compiler, JoinHint inner, JoinHint outer) {
+    if (inner == outer) return;
+    compiler_warn(compiler, "HINT_OVERRIDDEN",
+                  "The hint %s is overridden by the hint %s on the same side of a join, and has "
+                  "no effect.",
+                  join_hint_name(inner), join_hint_name(outer));
+}
+
 static const Plan *take_marks(Compiler *compiler, const Plan *plan, void *context) {
     JoinHint *taken = context;
     if (plan->children.count != 1) return plan;
     if (plan->kind != PLAN_HINTED) return plan_map_children(compiler, plan, take_marks, taken);
     if (*taken == HINT_NONE) *taken = plan->hint;
-    if (*taken != plan->hint) {
-        compiler_warn(compiler, "HINT_OVERRIDDEN",
-                      "The hint %s is overridden by the hint %s on the same side of a join, and "
-                      "has no effect.",
-                      join_hint_name(plan->hint), join_hint_name(*taken));
-    }
+    join_hint_override(compiler, plan->hint, *taken);
     return take_marks(compiler, plan_child(plan, 0), taken);
 }
 

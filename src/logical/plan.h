@@ -52,6 +52,8 @@ typedef enum {
     JOIN_EXISTENCE,   /* The left rows, and a column that says whether each has a match. */
 } JoinType;
 
+typedef LIST(uint64_t) GroupingSets;
+
 typedef enum { SET_UNION, SET_INTERSECT, SET_EXCEPT } SetOperator;
 
 typedef enum {
@@ -162,7 +164,7 @@ struct Plan {
             ExprList group_by;  /* A bare int literal is an ordinal. */
             const Expr *having; /* Or NULL. */
             /* With grouping sets, ROLLUP or CUBE: for each set, a bit for each of `group_by`. */
-            LIST(uint64_t) grouping_sets;
+            GroupingSets grouping_sets;
         } select;
         struct {
             SetOperator set_operator;
@@ -266,5 +268,7 @@ const Plan *plan_take_hint(Compiler *compiler, const Plan *plan, JoinHint *hint)
 /* The same where no join will take them, with a warning of that. */
 const Plan *plan_drop_hint(Compiler *compiler, const Plan *plan);
 const char *join_hint_name(JoinHint hint);
+/* Warns that `inner` gives way to `outer`, if they differ. */
+void join_hint_override(Compiler *compiler, JoinHint inner, JoinHint outer);
 
 int64_t plan_max_rows(const Plan *plan); /* NO_LIMIT if nothing is known. */

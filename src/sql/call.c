@@ -160,10 +160,6 @@ static void refuse_call_suffixes(const Parser *parser) {
     parser_refuse(parser, "FILTER ( WHERE", "the FILTER clause of an aggregate");
     parser_refuse(parser, "IGNORE NULLS", "IGNORE NULLS after a call");
     parser_refuse(parser, "RESPECT NULLS", "RESPECT NULLS");
-    const Token *window = parser->token + 1;
-    if (parser_at(parser, "OVER") && (token_is(window, "(") || keyword_can_alias_column(window))) {
-        parser_unsupported(parser, "window functions");
-    }
 }
 
 const Expr *parse_call(Parser *parser) {
@@ -184,7 +180,7 @@ const Expr *parse_call(Parser *parser) {
     refuse_call_suffixes(parser);
     Expr *node = node_call(parser, call.position, call.name, call.arguments);
     node->unresolved.distinct = distinct;
-    return node;
+    return parse_over(parser, node);
 }
 
 bool parse_distinct(Parser *parser) {

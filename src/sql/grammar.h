@@ -46,6 +46,11 @@ ExprList parse_expressions(Parser *parser);
 const Expr *parse_named_expression(Parser *parser);
 ExprList parse_row(Parser *parser); /* (a, b), as its fields. */
 
+/* window.c */
+const Expr *parse_over(Parser *parser, const Expr *call); /* `call` itself if no OVER follows. */
+/* If one is next, it defines the parser's named windows from `first_use` on. */
+void parse_window_clause(Parser *parser, size_t first_use);
+
 /* node.c: nodes as they are before analysis. */
 Expr *node_expr(const Parser *parser, Position position, ExprKind kind, ExprList children);
 Expr *node_call(const Parser *parser, Position position, const char *name, ExprList arguments);
@@ -56,10 +61,12 @@ Plan *node_plan(const Parser *parser, Position position, PlanKind kind, const Pl
 Plan *node_command(const Parser *parser, Position position, CommandKind kind,
                    const Plan *optional_child);
 
-/* relation.c, select.c, query.c */
+/* relation.c, group_by.c, select.c, query.c */
 const Plan *parse_from(Parser *parser); /* After the keyword. */
 const Plan *parse_table_name(Parser *parser);
 const Plan *parse_values(Parser *parser);
+void parse_group_by(Parser *parser, Plan *select); /* After the keywords. */
+ExprList parse_sort_keys(Parser *parser);
 const Plan *parse_select(Parser *parser, const Plan *optional_leading_from);
 const Plan *parse_query(Parser *parser);
 const Plan *parse_parenthesized_query(Parser *parser);
@@ -69,4 +76,6 @@ const Plan *parse_set(Parser *parser);
 const Plan *parse_reset(Parser *parser);
 const Plan *parse_optional_create_view(Parser *parser);
 const Plan *parse_drop_view(Parser *parser);
+const Plan *parse_cache(Parser *parser);
+const Plan *parse_uncache(Parser *parser);
 const Plan *parse_statement(Parser *parser);

@@ -16,14 +16,46 @@ static const Expr *parse_sort_key(Parser *parser) {
     return order;
 }
 
-static const Plan *parse_order_by(Parser *parser, const Plan *query) {
-    Plan *sort = node_plan(parser, parser_position(parser), PLAN_SORT, query);
-    parser_expect(parser, "ORDER");
-    parser_expect(parser, "BY");
+ExprList parse_sort_keys(Parser *parser) {
+    ExprList orders = {0};
     do {
-        LIST_PUSH(parser->compiler, &sort->sort.orders, parse_sort_key(parser));
+        LIST_PUSH(parser->compiler, &orders, parse_sort_key(parser));
     } while (parser_accept(parser, ","));
-    return sort;
+    return orders;
+}
+
+static ExprList parse_by(Parser *parser, const char *keyword, ExprList (*parse_keys)(Parser *)) {
+    if (!parser_accept(parser, keyword)) return (ExprList){0};
+    parser_expect(parser, "BY");
+    return parse_keys(parser);
+}
+
+static const Plan *parse_arrangement(Parser *parser, const Plan *query) {
+    Compiler *compiler = parser->compiler;
+    Position position = parser_position(parser);
+    ExprList order = parse_by(parser, "ORDER", parse_sort_keys);
+    ExprList cluster = parse_by(parser, "CLUSTER", parse_expressions);
+    ExprList distribute = parse_by(parser, "DISTRIBUTE", parse_expressions);
+    ExprList sort = parse_by(parser, "SORT", parse_sort_keys);
+    if ((order.count > 0) + (cluster.count > 0) + (distribute.count + sort.count > 0) > 1) {
+        compiler_fail(compiler, "UNSUPPORTED_FEATURE.COMBINATION_QUERY_RESULT_CLAUSES", position,
+                      "Of ORDER BY, CLUSTER BY, DISTRIBUTE BY and SORT BY, only the last two go "
+                      "together.");
+    }
+    FOR_EACH(key, cluster) {
+        LIST_PUSH(compiler, &distribute, key);
+        LIST_PUSH(compiler, &sort, expr_sort_order(compiler, key, false, true));
+    }
+    if (distribute.count > 0) {
+        Plan *repartition = node_plan(parser, position, PLAN_REPARTITION, query);
+        repartition->repartition = (Repartition){REPARTITION_SHUFFLE, .exprs = distribute};
+        query = repartition;
+    }
+    if (order.count + sort.count == 0) return query;
+    Plan *sorted = node_plan(parser, position, PLAN_SORT, query);
+    sorted->sort.local = sort.count > 0;
+    sorted->sort.orders = sorted->sort.local ? sort : order;
+    return sorted;
 }
 
 static const Plan *parse_limit(Parser *parser, const Plan *query) {
@@ -36,12 +68,9 @@ static const Plan *parse_limit(Parser *parser, const Plan *query) {
     return limit;
 }
 
-static const Plan *parse_organization(Parser *parser, const Plan *query) {
-    if (parser_at(parser, "ORDER")) query = parse_order_by(parser, query);
-    parser_refuse(parser, "CLUSTER BY", "CLUSTER BY");
-    parser_refuse(parser, "DISTRIBUTE BY", "DISTRIBUTE BY");
-    parser_refuse(parser, "SORT BY", "SORT BY");
-    parser_refuse(parser, "WINDOW", "the WINDOW clause");
+static const Plan *parse_organization(Parser *parser, const Plan *query, size_t first_window) {
+    query = parse_arrangement(parser, query);
+    parse_window_clause(parser, first_window);
     if (token_is_any(parser->token, "LIMIT OFFSET")) query = parse_limit(parser, query);
     parser_refuse(parser, "|>", "pipe syntax");
     return query;
@@ -64,8 +93,9 @@ static const Plan *parse_from_first(Parser *parser) {
     if (!parser_at(parser, "SELECT")) return from;
     Plan *blocks = set_operation(parser, position, SET_UNION, true, NULL);
     while (parser_at(parser, "SELECT")) {
+        const size_t first_window = parser->named_windows.count;
         LIST_PUSH(parser->compiler, &blocks->children,
-                  parse_organization(parser, parse_select(parser, from)));
+                  parse_organization(parser, parse_select(parser, from), first_window));
     }
     return blocks->children.count == 1 ? plan_child(blocks, 0) : blocks;
 }
@@ -152,7 +182,8 @@ static Plan *parse_common_tables(Parser *parser) {
 const Plan *parse_query(Parser *parser) {
     compiler_check_depth(parser->compiler);
     Plan *with = parser_at(parser, "WITH") ? parse_common_tables(parser) : NULL;
-    const Plan *query = parse_organization(parser, parse_unions(parser));
+    const size_t first_window = parser->named_windows.count;
+    const Plan *query = parse_organization(parser, parse_unions(parser), first_window);
     if (with == NULL) return query;
     LIST_PUSH(parser->compiler, &with->children, query);
     return with;

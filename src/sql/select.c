@@ -26,27 +26,6 @@ static OpenHintList parse_hints(Parser *parser) {
     return hints;
 }
 
-static void refuse_grouping_sets(const Parser *parser) {
-    parser_refuse(parser, "GROUPING SETS", "GROUPING SETS");
-    parser_refuse(parser, "ROLLUP (", "ROLLUP");
-    parser_refuse(parser, "CUBE (", "CUBE");
-}
-
-static void parse_group_by(Parser *parser, Plan *select) {
-    const Token *first = parser->token;
-    do {
-        refuse_grouping_sets(parser);
-        LIST_PUSH(parser->compiler, &select->select.group_by, parse_expression(parser));
-    } while (parser_accept(parser, ","));
-    if (token_is(first, "ALL") && parser->token == first + 1) {
-        select->select.group_by_all = true;
-        select->select.group_by = (ExprList){0};
-    }
-    parser_refuse(parser, "GROUPING SETS", "GROUPING SETS");
-    parser_refuse(parser, "WITH ROLLUP", "ROLLUP");
-    parser_refuse(parser, "WITH CUBE", "CUBE");
-}
-
 static void refuse_transform(const Parser *parser) {
     if (parser_at_phrase(parser, "TRANSFORM (") &&
         token_is_any(token_skip(parser->token + 1), "USING ROW RECORDWRITER")) {
@@ -72,6 +51,7 @@ static const Plan *parse_source(Parser *parser, const Plan *optional_leading_fro
 const Plan *parse_select(Parser *parser, const Plan *optional_leading_from) {
     Compiler *compiler = parser->compiler;
     Plan *select = node_plan(parser, parser_position(parser), PLAN_SELECT, NULL);
+    const size_t first_window = parser->named_windows.count;
     parser_expect(parser, "SELECT");
     refuse_transform(parser);
     OpenHintList hints = parse_hints(parser);
@@ -85,7 +65,7 @@ const Plan *parse_select(Parser *parser, const Plan *optional_leading_from) {
         parse_group_by(parser, select);
     }
     if (parser_accept(parser, "HAVING")) select->select.having = parse_expression(parser);
-    parser_refuse(parser, "WINDOW", "the WINDOW clause");
+    parse_window_clause(parser, first_window);
 
     const Plan *block = select;
     for (size_t index = hints.count; index-- > 0;) {

@@ -10,7 +10,7 @@ static const struct {
     {"CREATE", OBJECTS " FLOW"},
     {"ALTER", OBJECTS},
     {"DROP", OBJECTS " VARIABLE VAR"},
-    {"REPLACE TRUNCATE MSCK REPAIR CACHE UNCACHE", "TABLE"},
+    {"REPLACE TRUNCATE MSCK REPAIR", "TABLE"},
     {"ANALYZE", "TABLE TABLES"},
     {"SHOW", "DATABASES SCHEMAS NAMESPACES CATALOGS TABLE TBLPROPERTIES COLUMNS PARTITIONS "
              "FUNCTIONS PROCEDURES CREATE CURRENT"},
@@ -18,13 +18,12 @@ static const struct {
     {"DELETE", "FROM"},
     {"MERGE", "INTO WITH"},
     {"COMMENT", "ON"},
-    {"CLEAR", "CACHE"},
     {"LOAD", "DATA"},
     {"EXECUTE", "IMMEDIATE"},
     {"UPDATE REFRESH DECLARE CALL ADD LIST BEGIN MAP REDUCE", NULL},
 };
 static const char modifiers[] =
-    "OR REPLACE GLOBAL TEMP TEMPORARY EXTERNAL MATERIALIZED STREAMING LAZY REPAIR USER SYSTEM ALL";
+    "OR REPLACE GLOBAL TEMP TEMPORARY EXTERNAL MATERIALIZED STREAMING REPAIR USER SYSTEM ALL";
 
 static _Noreturn void refuse_statement(Parser *parser) {
     const Token *verb = parser->token;
@@ -109,11 +108,13 @@ static const Plan *parse_describe(Parser *parser) {
 
 static const Plan *parse_explain(Parser *parser) {
     Position position = parser_position_of(parser, parser->token++);
-    if (token_is_any(parser->token, "EXTENDED FORMATTED COST CODEGEN")) {
-        compiler_unsupported(parser->compiler, position, "EXPLAIN %s",
-                             parser_upper_case(parser, token_text(parser->token)));
-    }
-    CommandKind kind = parser_accept(parser, "ANALYZE") ? COMMAND_EXPLAIN_ANALYZE : COMMAND_EXPLAIN;
+    if (parser_at(parser, "CODEGEN"))
+        compiler_unsupported(parser->compiler, position, "EXPLAIN CODEGEN");
+    CommandKind kind = parser_accept(parser, "ANALYZE")     ? COMMAND_EXPLAIN_ANALYZE
+                       : parser_accept(parser, "EXTENDED")  ? COMMAND_EXPLAIN_EXTENDED
+                       : parser_accept(parser, "FORMATTED") ? COMMAND_EXPLAIN_FORMATTED
+                       : parser_accept(parser, "COST")      ? COMMAND_EXPLAIN_COST
+                                                            : COMMAND_EXPLAIN;
     const Plan *subject = parse_statement(parser);
     if (subject->kind == PLAN_COMMAND) {
         compiler_unsupported(parser->compiler, position, "EXPLAIN of a command");
@@ -132,6 +133,13 @@ const Plan *parse_statement(Parser *parser) {
     if (parser_at_phrase(parser, "SHOW TABLES")) return parse_show(parser, COMMAND_SHOW_TABLES);
     if (parser_at_phrase(parser, "SHOW VIEWS")) return parse_show(parser, COMMAND_SHOW_VIEWS);
     if (parser_at_phrase(parser, "DROP VIEW")) return parse_drop_view(parser);
+    if (parser_at(parser, "CACHE")) return parse_cache(parser);
+    if (parser_at(parser, "UNCACHE")) return parse_uncache(parser);
+    if (parser_at(parser, "CLEAR")) {
+        Position position = parser_position_of(parser, parser->token++);
+        parser_expect(parser, "CACHE");
+        return node_command(parser, position, COMMAND_CLEAR_CACHE, NULL);
+    }
     const Plan *view = parser_at(parser, "CREATE") ? parse_optional_create_view(parser) : NULL;
     if (view == NULL) refuse_statement(parser);
     return view;

@@ -21,6 +21,8 @@ typedef struct {
     TokenKind kind : 4;
 } Token;
 
+typedef Expr *OpenWindow;
+
 typedef struct {
     Compiler *compiler;
     const ParserOptions *options;
@@ -28,6 +30,7 @@ typedef struct {
     const Token *token; /* The next one to be read. */
     size_t token_count;
     Vector *cast_input, *cast_output; /* Made for the first literal that needs them. */
+    LIST(OpenWindow) named_windows;   /* Each OVER name so far, which a WINDOW clause completes. */
 } Parser;
 
 Parser parser_open(Compiler *compiler, Bytes sql, const ParserOptions *options);

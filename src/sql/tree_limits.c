@@ -36,6 +36,10 @@ static void walk_expr(Walk *walk, const Expr *expr) {
     visit(walk, ++walk->expr_depth, expr->position);
     FOR_EACH(child, expr->children) walk_expr(walk, child);
     if (expr->kind == EXPR_SUBQUERY) walk_plan(walk, expr->subquery.plan);
+    if (expr->kind == EXPR_WINDOW) {
+        walk_expr(walk, expr->window.frame.start.offset);
+        walk_expr(walk, expr->window.frame.end.offset);
+    }
     walk->expr_depth--;
 }
 
@@ -61,6 +65,8 @@ static void walk_expressions_of(Walk *walk, const Plan *plan) {
     case PLAN_FILTER: walk_expr(walk, plan->condition); return;
     case PLAN_JOIN: walk_expr(walk, plan->join.condition); return;
     case PLAN_SORT: walk_list(walk, plan->sort.orders); return;
+    case PLAN_REPARTITION: walk_list(walk, plan->repartition.exprs); return;
+    case PLAN_GENERATE: walk_expr(walk, plan->generate.generator); return;
     case PLAN_TABLE_NAME:
     case PLAN_ALIAS:
     case PLAN_WITH:
@@ -68,10 +74,8 @@ static void walk_expressions_of(Walk *walk, const Plan *plan) {
     case PLAN_COMMAND:
     case PLAN_ONE_ROW: return;
     case PLAN_HINTED:
-    case PLAN_REPARTITION:
     case PLAN_WINDOW:
     case PLAN_EXPAND:
-    case PLAN_GENERATE:
     case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:
@@ -89,7 +93,16 @@ static void walk_plan(Walk *walk, const Plan *plan) {
     walk->plan_depth--;
 }
 
+static Walk start_walk(const Parser *parser) {
+    return (Walk){parser, .visits_left = SPARE_VISITS + VISITS_PER_TOKEN * parser->token_count};
+}
+
 void parser_check_tree(const Parser *parser, const Plan *plan) {
-    Walk walk = {parser, .visits_left = SPARE_VISITS + VISITS_PER_TOKEN * parser->token_count};
+    Walk walk = start_walk(parser);
     walk_plan(&walk, plan);
+}
+
+void parser_check_expression(const Parser *parser, const Expr *expr) {
+    Walk walk = start_walk(parser);
+    walk_expr(&walk, expr);
 }

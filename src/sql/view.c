@@ -1,4 +1,4 @@
-/* sql/view.c: CREATE TEMPORARY VIEW and DROP VIEW. */
+/* sql/view.c: CREATE TEMPORARY VIEW, DROP VIEW, CACHE TABLE and UNCACHE TABLE. */
 #include "sql/grammar.h"
 
 static const char *parse_option_key(Parser *parser) {
@@ -68,12 +68,7 @@ static NameList parse_view_columns(Parser *parser) {
     return parse_column_names(parser);
 }
 
-static void parse_view_query(Parser *parser, Plan *create) {
-    if (token_is_any(parser->token, "COMMENT TBLPROPERTIES PARTITIONED DEFAULT WITH")) {
-        compiler_unsupported(parser->compiler, parser_position(parser), "the %s clause of a view",
-                             parser_upper_case(parser, token_text(parser->token)));
-    }
-    if (!parser_accept(parser, "AS")) parser_fail_expecting(parser, "AS or USING");
+static void parse_kept_query(Parser *parser, Plan *create) {
     const Token *first = parser->token;
     LIST_PUSH(parser->compiler, &create->children, parse_query(parser));
     Bytes text = parser_text_since(parser, first);
@@ -82,6 +77,15 @@ static void parse_view_query(Parser *parser, Plan *create) {
                              "an unescaped NUL character in a view's query");
     }
     create->command.value = compiler_text(parser->compiler, text);
+}
+
+static void parse_view_query(Parser *parser, Plan *create) {
+    if (token_is_any(parser->token, "COMMENT TBLPROPERTIES PARTITIONED DEFAULT WITH")) {
+        compiler_unsupported(parser->compiler, parser_position(parser), "the %s clause of a view",
+                             parser_upper_case(parser, token_text(parser->token)));
+    }
+    if (!parser_accept(parser, "AS")) parser_fail_expecting(parser, "AS or USING");
+    parse_kept_query(parser, create);
 }
 
 const Plan *parse_optional_create_view(Parser *parser) {
@@ -113,4 +117,36 @@ const Plan *parse_drop_view(Parser *parser) {
     drop->command.name = parse_name(parser, "the name of a view");
     parser_refuse(parser, ".", "views in a database");
     return drop;
+}
+
+const Plan *parse_cache(Parser *parser) {
+    Plan *cache =
+        node_command(parser, parser_position_of(parser, parser->token++), COMMAND_CACHE, NULL);
+    cache->command.lazy = parser_accept(parser, "LAZY");
+    parser_expect(parser, "TABLE");
+    const Plan *table = parse_table_name(parser);
+    cache->command.name = names_join(parser->compiler, table->table_name, ".");
+    if (parser_accept(parser, "OPTIONS")) parse_options(parser, &cache->command);
+    if (token_ends_statement(parser->token)) {
+        LIST_PUSH(parser->compiler, &cache->children, table);
+        return cache;
+    }
+    if (table->table_name.count > 1) {
+        compiler_fail(parser->compiler, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", table->position,
+                      "CACHE TABLE AS defines a temporary view, whose name has a single part.");
+    }
+    parser_accept(parser, "AS");
+    parse_kept_query(parser, cache);
+    return cache;
+}
+
+const Plan *parse_uncache(Parser *parser) {
+    Position position = parser_position_of(parser, parser->token++);
+    parser_expect(parser, "TABLE");
+    bool if_exists = parser_accept_phrase(parser, "IF EXISTS");
+    const Plan *table = parse_table_name(parser);
+    Plan *uncache = node_command(parser, position, COMMAND_UNCACHE, table);
+    uncache->command.name = names_join(parser->compiler, table->table_name, ".");
+    uncache->command.if_exists = if_exists;
+    return uncache;
 }

@@ -1,0 +1,39 @@
+/* analyzer/block.h: a query block while it is being resolved. From its input up it becomes
+ *     Expand, Aggregate, Filter, Window, Project, distinct, its layers, Project
+ * of which it keeps only the nodes that it needs. */
+#pragma once
+#include "analyzer/scope.h"
+
+typedef LIST(Plan) Layers; /* Nodes that have no child yet, the lowest first. */
+
+typedef struct {
+    Compiler *compiler;
+    ExprList items;      /* Named, and in terms of the input. */
+    ExprList sort_only;  /* Named: what the layers need besides the items. */
+    Layers layers;       /* Its hints, ORDER BY, SORT BY and DISTRIBUTE BY. */
+    ExprList groups;     /* In terms of the input. */
+    GroupingSets sets;   /* Over `groups`. Empty for a plain GROUP BY. */
+    ExprList keys;       /* The attribute that stands for each of `groups`, then the set's id. */
+    ExprList aggregates; /* Aliases of the distinct aggregate calls. */
+    bool is_aggregate, is_distinct;
+    const char *ungrouped_error;
+} Block;
+
+/* select.c */
+const Expr *name_item(const Block *block, const Expr *item);
+/* The item that a bare int literal numbers, or NULL for any other expression. */
+const Expr *item_at_ordinal(const Block *block, const Expr *expr, const char *range_error);
+
+/* grouping.c */
+bool has_aggregate(const Expr *expr);
+void resolve_groups(Block *block, const Scope *scope, const Plan *select);
+const Plan *aggregate_block(Block *block, const Expr *having, const Plan *input);
+
+/* windows.c. Moves the window functions of the block into nodes above `input`. */
+const Plan *extract_windows(Block *block, const Plan *input);
+
+/* layers.c */
+void resolve_layer(Block *block, const Scope *scope, const Plan *layer);
+
+/* hints.c. Applies a block's hints, the innermost first: to its FROM clause, or as layers. */
+const Plan *apply_hints(Compiler *compiler, PlanList *layers, const Plan *from);

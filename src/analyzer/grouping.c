@@ -1,0 +1,193 @@
+/* analyzer/grouping.c: GROUP BY and its sets, and the aggregation of a block. */
+#include "analyzer/block.h"
+#include "expr/expr_text.h"
+#include "function/registry.h"
+#include "function/resolve.h"
+
+/* Like an aggregate, such a call has a value for each group, and stays whole until they are known.
+ */
+static const Expr *resolve_grouping(Compiler *compiler, Expr *call) {
+    (void)compiler;
+    call->kind = EXPR_AGGREGATE;
+    call->type = type_of(call->call.function->result);
+    return call;
+}
+
+static const Function grouping = {
+    .name = "grouping", ARGUMENT_COUNT(1, 1), .result = TYPE_TINYINT, .resolve = resolve_grouping};
+static const Function grouping_id = {.name = "grouping_id",
+                                     ARGUMENT_COUNT(0, ANY_ARGUMENT_COUNT),
+                                     .result = TYPE_BIGINT,
+                                     .resolve = resolve_grouping};
+
+const Function *find_grouping_function(const char *name) {
+    if (strcmp(name, grouping.name) == 0) return &grouping;
+    return strcmp(name, grouping_id.name) == 0 ? &grouping_id : NULL;
+}
+
+bool has_aggregate(const Expr *expr) { return expr_contains_kind(expr, EXPR_AGGREGATE); }
+
+void resolve_groups(Block *block, const Scope *scope, const Plan *select) {
+    Compiler *compiler = block->compiler;
+    const Expr *all = select->select.group_by_all
+                          ? find_column(compiler, scope->input->columns,
+                                        (NameList){&(Name){"all"}, 1}, select->position)
+                          : NULL;
+    if (all != NULL)
+        LIST_PUSH(compiler, &block->groups, all); /* A column of that name comes first. */
+    FOR_EACH(item, block->items) {
+        if (select->select.group_by_all && all == NULL && !has_aggregate(item)) {
+            expr_list_add_unique(compiler, &block->groups, expr_unalias(item));
+        }
+    }
+    GroupingSets sets = {NEW_ARRAY(compiler, uint64_t, block->sets.count), block->sets.count};
+    FOR_EACH(written, select->select.group_by) {
+        const Expr *item = item_at_ordinal(block, written, "GROUP_BY_POS_OUT_OF_RANGE");
+        const Expr *group = item != NULL ? expr_unalias(item) : resolve_expression(scope, written);
+        if (has_aggregate(group)) {
+            compiler_fail(compiler, item != NULL ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE",
+                          written->position, "An aggregate function is not allowed in GROUP BY.");
+        }
+        size_t index = expr_list_add_unique(compiler, &block->groups, group);
+        FOR_EACH(set, block->sets) sets.items[set_index] |= (set >> written_index & 1) << index;
+    }
+    block->sets = sets;
+    FOR_EACH(group, block->groups) refuse_window(compiler, group, "GROUP BY");
+}
+
+/* A set's id has a bit for each group that it leaves out, the first group's being the highest. */
+static uint64_t id_bit(const Block *block, size_t group) {
+    return (uint64_t)1 << (block->groups.count - 1 - group);
+}
+
+static const Expr *grouping_value(const Block *block, const Expr *call) {
+    Compiler *compiler = block->compiler;
+    if (block->sets.count == 0) {
+        compiler_fail(compiler, "UNSUPPORTED_GROUPING_EXPRESSION", call->position,
+                      "`%s` needs GROUPING SETS, ROLLUP or CUBE.", call->call.function->name);
+    }
+    const Expr *id = block->keys.items[block->groups.count];
+    if (call->call.function == &grouping_id) {
+        if (call->children.count == 0 || expr_lists_equal(call->children, block->groups)) return id;
+        compiler_fail(compiler, "GROUPING_ID_COLUMN_MISMATCH", call->position,
+                      "`grouping_id` takes all the grouping keys in their order, or none.");
+    }
+    ptrdiff_t group = expr_list_find(block->groups, expr_child(call, 0));
+    if (group < 0) {
+        compiler_fail(compiler, "GROUPING_COLUMN_MISMATCH", call->position,
+                      "The argument of `grouping` must be a grouping key.");
+    }
+    const Expr *bit = expr_integer(compiler, TYPE_BIGINT, (int64_t)id_bit(block, (size_t)group));
+    const Expr *masked = function_call(compiler, "&", EXPR_LIST(compiler, id, bit));
+    return expr_cast(compiler, expr_compare(compiler, COMPARE_EQUAL, masked, bit), call->type);
+}
+
+/* Restates an expression over the input in terms of the aggregation's output. */
+static const Expr *above_aggregate(Compiler *compiler, const Expr *expr, void *context) {
+    Block *block = context;
+    if (expr->kind == EXPR_OUTER) return expr;
+    if (expr->kind == EXPR_LITERAL && block->sets.count == 0) return expr;
+    ptrdiff_t group = expr_list_find(block->groups, expr);
+    if (group >= 0)
+        return expr_equal(expr, block->keys.items[group]) ? expr : block->keys.items[group];
+    if (expr->kind == EXPR_AGGREGATE) {
+        if (!function_is_aggregate(expr->call.function)) return grouping_value(block, expr);
+        FOR_EACH(known, block->aggregates) {
+            if (expr_equal(expr_unalias(known), expr)) return expr_to_attribute(compiler, known);
+        }
+        const Expr *alias =
+            expr_alias(compiler, expr, expr_text(compiler, expr, STYLE_COLUMN_NAME));
+        LIST_PUSH(compiler, &block->aggregates, alias);
+        return expr_to_attribute(compiler, alias);
+    }
+    if (expr->kind == EXPR_ATTRIBUTE) {
+        compiler_fail(
+            compiler, block->ungrouped_error, expr->position,
+            "The column `%s` is neither grouped nor aggregated. Add it to GROUP BY, or use it "
+            "in an aggregate function.",
+            expr->attribute.name);
+    }
+
+    return expr_map_children(compiler, expr, above_aggregate, block);
+}
+
+static bool repeats_a_set(GroupingSets sets) {
+    FOR_EACH(set, sets) {
+        for (size_t earlier = 0; earlier < set_index; earlier++) {
+            if (sets.items[earlier] == set) return true;
+        }
+    }
+    return false;
+}
+
+static ExprList keys_of_sets(const Block *block, ExprList values) {
+    Compiler *compiler = block->compiler;
+    const Type id_type = type_of(TYPE_BIGINT);
+    ExprList keys = {0};
+    FOR_EACH(value, values) {
+        LIST_PUSH(compiler, &keys,
+                  expr_new_attribute(compiler, value->attribute.name, value->type, true));
+    }
+    LIST_PUSH(compiler, &keys, expr_new_attribute(compiler, "spark_grouping_id", id_type, false));
+    if (repeats_a_set(block->sets))
+        LIST_PUSH(compiler, &keys,
+                  expr_new_attribute(compiler, "_gen_grouping_pos", id_type, false));
+    return keys;
+}
+
+/* Gives a row for each set: what the aggregates read, then the keys. */
+static const Plan *expand_sets(Block *block, ExprList values, const Plan *input) {
+    Compiler *compiler = block->compiler;
+    ExprList read = {0}, copies = {0};
+    FOR_EACH(aggregate, block->aggregates) {
+        const ExprList references = expr_references(compiler, aggregate);
+        FOR_EACH(column, references) expr_list_add_unique(compiler, &read, column);
+    }
+    FOR_EACH(column, read) {
+        LIST_PUSH(
+            compiler, &copies,
+            expr_new_attribute(compiler, column->attribute.name, column->type, column->nullable));
+    }
+    AttributeMap copied = attribute_map_pairing(compiler, read, copies);
+    block->aggregates = expr_list_map(compiler, block->aggregates, expr_substitute, &copied);
+
+    ExprList cells = {0};
+    FOR_EACH(set, block->sets) {
+        cells = expr_list_concat(compiler, cells, read);
+        uint64_t id = 0;
+        FOR_EACH(value, values) {
+            const bool is_kept = (set >> value_index & 1) != 0;
+            LIST_PUSH(compiler, &cells, is_kept ? value : expr_null(compiler, value->type));
+            if (!is_kept) id |= id_bit(block, value_index);
+        }
+        LIST_PUSH(compiler, &cells, expr_integer(compiler, TYPE_BIGINT, (int64_t)id));
+        if (block->keys.count > values.count + 1)
+            LIST_PUSH(compiler, &cells, expr_integer(compiler, TYPE_BIGINT, (int64_t)set_index));
+    }
+    return plan_over(compiler,
+                     (Plan){.kind = PLAN_EXPAND,
+                            .output = expr_list_concat(compiler, copies, block->keys),
+                            .expand = {cells, block->sets.count}},
+                     input);
+}
+
+const Plan *aggregate_block(Block *block, const Expr *having, const Plan *input) {
+    Compiler *compiler = block->compiler;
+    ExprList computed = {0}, values = {0};
+    FOR_EACH(group, block->groups) {
+        const Expr *key = group->kind == EXPR_ATTRIBUTE
+                              ? group
+                              : expr_alias(compiler, group, "_groupingexpression");
+        if (key != group) LIST_PUSH(compiler, &computed, key);
+        LIST_PUSH(compiler, &values, expr_to_attribute(compiler, key));
+    }
+    block->keys = block->sets.count > 0 ? keys_of_sets(block, values) : values;
+    block->items = expr_list_map(compiler, block->items, above_aggregate, block);
+    block->ungrouped_error = "UNRESOLVED_COLUMN.WITH_SUGGESTION";
+    block->sort_only = expr_list_map(compiler, block->sort_only, above_aggregate, block);
+    if (having != NULL) having = above_aggregate(compiler, having, block);
+    input = plan_with_columns(compiler, computed, input);
+    if (block->sets.count > 0) input = expand_sets(block, values, input);
+    return plan_filter(compiler, expr_conjuncts(compiler, having),
+                       plan_aggregate(compiler, block->keys, block->aggregates, input));
+}

@@ -1,0 +1,93 @@
+/* analyzer/layers.c: the sorts and repartitions above a block, whose keys may come from its output
+ * or its input. */
+#include "analyzer/block.h"
+#include "expr/expr_text.h"
+
+static const Expr *find_item(Compiler *compiler, ExprList items, const Expr *expr) {
+    FOR_EACH(item, items) {
+        if (expr->kind == EXPR_ATTRIBUTE && item->attribute.id == expr->attribute.id) return expr;
+    }
+    FOR_EACH(item, items) {
+        if (expr_equal(expr_unalias(item), expr)) return expr_to_attribute(compiler, item);
+    }
+    return NULL;
+}
+
+/* Restates a sort key in terms of the block's output, to which it adds what is missing. */
+static const Expr *above_projection(Compiler *compiler, const Expr *expr, void *context) {
+    Block *block = context;
+    if (expr->kind == EXPR_LITERAL || expr->kind == EXPR_OUTER) return expr;
+    const Expr *found = find_item(compiler, block->items, expr);
+    if (found == NULL) found = find_item(compiler, block->sort_only, expr);
+    if (found != NULL) return found;
+    if (expr->kind == EXPR_WINDOW) { /* It is computed under the items, and may name them. */
+        AttributeMap items = attribute_map_of(compiler, block->items);
+        expr = expr_substitute(compiler, expr, &items);
+    } else if (expr->kind != EXPR_ATTRIBUTE && expr->kind != EXPR_AGGREGATE &&
+               expr_list_find(block->groups, expr) < 0) {
+        return expr_map_children(compiler, expr, above_projection, block);
+    }
+    if (block->is_distinct || (!block->is_aggregate && has_aggregate(expr))) {
+        compiler_fail(compiler,
+                      block->is_distinct ? "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+                                         : "UNSUPPORTED_EXPR_FOR_OPERATOR",
+                      expr->position,
+                      "Cannot arrange rows by \"%s\" unless it is in the select list.",
+                      expr_text(compiler, expr, STYLE_COLUMN_NAME));
+    }
+    const Expr *named = name_item(block, expr);
+    LIST_PUSH(compiler, &block->sort_only, named);
+    return expr_to_attribute(compiler, named);
+}
+
+static bool means_all_columns(const Scope *scope, ExprList orders) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Expr *key = expr_child(orders.items[0], 0);
+    return orders.count == 1 && key->kind == EXPR_NAME && key->parts.count == 1 &&
+           names_match(&(Settings){.case_sensitive = false}, key->parts.items[0], "all") &&
+           find_column(compiler, scope->items, key->parts, key->position) == NULL;
+}
+
+static ExprList resolve_orders(Block *block, const Scope *scope, ExprList written) {
+    Compiler *compiler = block->compiler;
+    ExprList orders = {0};
+    FOR_EACH(order, written) {
+        const Expr *key = expr_child(order, 0);
+        const Expr *item = item_at_ordinal(block, key, "ORDER_BY_POS_OUT_OF_RANGE");
+        ExprList keys = block->items;
+        if (item != NULL) {
+            keys = EXPR_LIST(compiler, item);
+        } else if (!means_all_columns(scope, written)) {
+            keys = EXPR_LIST(compiler,
+                             above_projection(compiler, resolve_expression(scope, key), block));
+        }
+        FOR_EACH(named, keys) {
+            const Expr *value =
+                named->kind == EXPR_ALIAS ? expr_to_attribute(compiler, named) : named;
+            LIST_PUSH(compiler, &orders,
+                      expr_sort_order(compiler, value, order->order.descending,
+                                      order->order.nulls_first));
+        }
+    }
+    return orders;
+}
+
+static ExprList resolve_placement(Block *block, const Scope *scope, const Repartition *written) {
+    if (written->kind == REPARTITION_RANGE) return resolve_orders(block, scope, written->exprs);
+    Compiler *compiler = block->compiler;
+    ExprList keys = {0};
+    FOR_EACH(key, written->exprs)
+        LIST_PUSH(compiler, &keys,
+                  above_projection(compiler, resolve_expression(scope, key), block));
+    return keys;
+}
+
+void resolve_layer(Block *block, const Scope *scope, const Plan *layer) {
+    Plan resolved = *layer;
+    resolved.children = (PlanList){0};
+    if (layer->kind == PLAN_SORT)
+        resolved.sort.orders = resolve_orders(block, scope, layer->sort.orders);
+    if (layer->kind == PLAN_REPARTITION)
+        resolved.repartition.exprs = resolve_placement(block, scope, &layer->repartition);
+    LIST_PUSH(block->compiler, &block->layers, resolved);
+}

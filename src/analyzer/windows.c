@@ -1,0 +1,183 @@
+/* analyzer/windows.c: resolves OVER, and moves window functions into PLAN_WINDOW nodes.
+ *
+ * Until it is moved, an aggregate function under OVER has the kind EXPR_CALL, so that nothing takes
+ * it for an aggregate of the block's groups. */
+#include "analyzer/block.h"
+#include "expr/expr_text.h"
+#include "function/window.h"
+
+static ExprList partition_keys(const Expr *window) {
+    return (ExprList){window->children.items + 1, window->window.partition_count};
+}
+
+static ExprList sort_orders(const Expr *window) {
+    const size_t first = 1 + window->window.partition_count;
+    return (ExprList){window->children.items + first, window->children.count - first};
+}
+
+void refuse_window(Compiler *compiler, const Expr *expr, const char *place) {
+    if (!expr_contains_kind(expr, EXPR_WINDOW)) return;
+    compiler_fail(compiler, "UNSUPPORTED_EXPR_FOR_OPERATOR", expr->position,
+                  "A window function is not allowed in %s. Compute it in a subquery.", place);
+}
+
+/* The text of the only frame that Spark allows the function, or NULL if it allows any. */
+static const char *required_frame(Compiler *compiler, const Expr *call) {
+    const WindowFunction *function = window_function_of(call);
+    if (function == NULL || function->kind == WINDOW_NTH_VALUE) return NULL;
+    if (function->kind != WINDOW_LAG && function->kind != WINDOW_LEAD) {
+        return frame_text(compiler, &(Frame){.is_range = function->kind == WINDOW_CUME_DIST,
+                                             .end.kind = BOUND_CURRENT_ROW});
+    }
+    long long offset = (long long)expr_child(call, 1)->literal.integer;
+    if (function->kind == WINDOW_LAG) offset = -offset;
+    return compiler_format(compiler, "ROWS BETWEEN %lld FOLLOWING AND %lld FOLLOWING", offset,
+                           offset);
+}
+
+static const char *window_label(Compiler *compiler, const Expr *window) {
+    const Expr *call = expr_child(window, 0);
+    const char *frame = frame_text(compiler, &window->window.frame);
+    const char *required = required_frame(compiler, call);
+    if (required != NULL && window->window.frame.is_written && strcmp(frame, required) != 0) {
+        compiler_fail(compiler, "WINDOW_FUNCTION_AND_FRAME_MISMATCH", window->position,
+                      "The function `%s` has a frame of its own. Leave this one out.",
+                      call->call.function->name);
+    }
+    Text text = {.compiler = compiler};
+    text_format(&text, "%s OVER (", expr_text(compiler, call, STYLE_COLUMN_NAME));
+    const ExprList lists[] = {partition_keys(window), sort_orders(window)};
+    for (size_t index = 0; index < COUNT_OF(lists); index++) {
+        if (lists[index].count == 0) continue;
+        text_append(&text, index == 0 ? "PARTITION BY " : "ORDER BY ");
+        expr_write_list(&text, lists[index], STYLE_COLUMN_NAME, ", ");
+        text_append(&text, " ");
+    }
+    text_format(&text, "%s)", required != NULL ? required : frame);
+    return text_finish(&text);
+}
+
+const Expr *resolve_window(const Scope *scope, const Expr *written) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    if (written->window.name != NULL) {
+        compiler_fail(compiler, "MISSING_WINDOW_SPECIFICATION", written->position,
+                      "No WINDOW clause defines `%s`.", written->window.name);
+    }
+    Scope inside = *scope;
+    inside.in_window = true;
+    const Expr *call = resolve_window_function(&inside, expr_child(written, 0));
+    Expr *window = expr_copy(compiler, written);
+    window->type = call->type;
+    window->nullable = call->nullable;
+    window->children = EXPR_LIST(compiler, call);
+    FOR_EACH(key, partition_keys(written))
+        LIST_PUSH(compiler, &window->children, resolve_expression(&inside, key));
+    FOR_EACH(order, sort_orders(written)) {
+        LIST_PUSH(compiler, &window->children,
+                  expr_sort_order(compiler, resolve_expression(&inside, expr_child(order, 0)),
+                                  order->order.descending, order->order.nulls_first));
+    }
+    if (call->call.function->window != NULL && sort_orders(window).count == 0) {
+        compiler_fail(compiler, "WINDOW_FUNCTION_FRAME_NOT_ORDERED", written->position,
+                      "The function `%s` needs ORDER BY in its window.", call->call.function->name);
+    }
+    if (expr_contains_kind(window, EXPR_OUTER))
+        compiler_unsupported(compiler, written->position, "an outer query's column in a window");
+    window->window.frame = resolve_frame(scope->context, written, sort_orders(window));
+    window->label = window_label(compiler, window);
+    return window;
+}
+
+typedef struct {
+    ExprList operands; /* Aliases of the keys and arguments that have to be computed first. */
+    LIST(Window) nodes;
+    size_t function_count;
+} Extraction;
+
+static const Expr *as_column(Compiler *compiler, const Expr *expr, Extraction *extraction) {
+    if (expr->kind == EXPR_ATTRIBUTE) return expr;
+    FOR_EACH(known, extraction->operands) {
+        if (expr_equal(expr_unalias(known), expr)) return expr_to_attribute(compiler, known);
+    }
+    const Expr *alias =
+        expr_alias(compiler, expr, compiler_format(compiler, "_w%zu", extraction->operands.count));
+    LIST_PUSH(compiler, &extraction->operands, alias);
+    return expr_to_attribute(compiler, alias);
+}
+
+static const Expr *as_argument(Compiler *compiler, const Expr *expr, void *extraction) {
+    return expr->kind == EXPR_LITERAL ? expr : as_column(compiler, expr, extraction);
+}
+
+static Window *node_for(Compiler *compiler, const Expr *window, Extraction *extraction) {
+    Window wanted = {0};
+    FOR_EACH(key, partition_keys(window)) {
+        if (expr_is_foldable(key)) continue;
+        LIST_PUSH(compiler, &wanted.partition_by, as_column(compiler, key, extraction));
+    }
+    FOR_EACH(order, sort_orders(window)) {
+        LIST_PUSH(compiler, &wanted.order_by,
+                  expr_sort_order(compiler, as_column(compiler, expr_child(order, 0), extraction),
+                                  order->order.descending, order->order.nulls_first));
+    }
+    FOR_EACH(node, extraction->nodes) {
+        if (expr_lists_equal(node.partition_by, wanted.partition_by) &&
+            expr_lists_equal(node.order_by, wanted.order_by))
+            return &extraction->nodes.items[node_index];
+    }
+    LIST_PUSH(compiler, &extraction->nodes, wanted);
+    return &extraction->nodes.items[extraction->nodes.count - 1];
+}
+
+static const Expr *extract_innermost(Compiler *compiler, const Expr *expr, void *context) {
+    Extraction *extraction = context;
+    const Expr *mapped = expr_map_children(compiler, expr, extract_innermost, extraction);
+    if (expr->kind != EXPR_WINDOW || mapped != expr) return mapped;
+
+    Expr *call = expr_copy(compiler, expr_child(expr, 0));
+    call->children = expr_list_map(compiler, call->children, as_argument, extraction);
+    if (function_is_aggregate(call->call.function)) call->kind = EXPR_AGGREGATE;
+    Window *node = node_for(compiler, expr, extraction);
+    Expr *window = expr_copy(compiler, expr);
+    window->children = EXPR_LIST(compiler, call);
+    window->window.partition_count = 0;
+    Frame *frame = &window->window.frame;
+    if (frame->is_range && node->order_by.count == 1) {
+        frame->start = bounding_value(compiler, frame->start, node->order_by.items[0]);
+        frame->end = bounding_value(compiler, frame->end, node->order_by.items[0]);
+    }
+    FOR_EACH(known, node->functions) {
+        if (expr_equal(expr_unalias(known), window)) return expr_to_attribute(compiler, known);
+    }
+    const Expr *alias = expr_alias(
+        compiler, window, compiler_format(compiler, "_we%zu", extraction->function_count++));
+    LIST_PUSH(compiler, &node->functions, alias);
+    return expr_to_attribute(compiler, alias);
+}
+
+/* An item that is just a window function takes over its column, which spares a renaming. */
+static const Expr *extract_from_item(Compiler *compiler, const Expr *item, void *context) {
+    Extraction *extraction = context;
+    const size_t count_before = extraction->function_count;
+    const Expr *mapped = extract_innermost(compiler, item, extraction);
+    const Expr *column = expr_unalias(mapped);
+    if (extraction->function_count == count_before || column->kind != EXPR_ATTRIBUTE) return mapped;
+    FOR_EACH(node, extraction->nodes) {
+        ExprPointer *last = &node.functions.items[node.functions.count - 1];
+        if ((*last)->attribute.id == column->attribute.id)
+            *last = expr_alias_as(compiler, expr_unalias(*last), item);
+    }
+    return expr_to_attribute(compiler, item);
+}
+
+const Plan *extract_windows(Block *block, const Plan *input) {
+    Compiler *compiler = block->compiler;
+    Extraction extraction = {0};
+    block->items = expr_list_map(compiler, block->items, extract_from_item, &extraction);
+    block->sort_only = expr_list_map(compiler, block->sort_only, extract_from_item, &extraction);
+    if (extraction.nodes.count == 0) return input;
+    input = plan_with_columns(compiler, extraction.operands, input);
+    FOR_EACH(node, extraction.nodes)
+        input = plan_over(compiler, (Plan){.kind = PLAN_WINDOW, .window = node}, input);
+    return extract_windows(block, input); /* Those that had these among their operands. */
+}
