@@ -35,5 +35,7 @@ static Status expand_step(void *opaque, const Batch *in, Batch *out, Step *next,
 }
 
 Operator *expand_operator(Compiler *compiler, const Expand *expand, ExprList input) {
-    return &CLONE(compiler, ExpandOperator, {expand_open, expand_step}, *expand, input)->base;
+    return &CLONE(compiler, ExpandOperator, {.open = expand_open, .step = expand_step}, *expand,
+                  input)
+                ->base;
 }

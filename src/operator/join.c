@@ -239,5 +239,7 @@ static Status join_step(void *opaque, const Batch *in, Batch *out, Step *next, E
 
 Operator *join_operator(Compiler *compiler, const Runtime *runtime, const Physical *join,
                         NodeId table) {
-    return &CLONE(compiler, JoinOperator, {join_open, join_step}, runtime, join, table)->base;
+    return &CLONE(compiler, JoinOperator, {.open = join_open, .step = join_step}, runtime, join,
+                  table)
+                ->base;
 }

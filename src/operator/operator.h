@@ -64,6 +64,7 @@ struct Operator {
     /* `in` has rows, and is lent until the call that needs input. `out` starts as a copy of it,
      * and *next as STEP_NEEDS_INPUT. */
     Status (*step)(void *state, const Batch *in, Batch *out, Step *next, Error *error);
+    void (*release)(const Operator *self); /* Optional: frees what workers share; maybe twice. */
 };
 
 struct Sink {

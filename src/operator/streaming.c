@@ -42,8 +42,8 @@ static Status filter_step(void *opaque, const Batch *in, Batch *out, Step *next,
 }
 
 Operator *filter_operator(Compiler *compiler, const Expr *condition, ExprList input) {
-    return &CLONE(compiler, Computation, {filter_open, filter_step}, EXPR_LIST(compiler, condition),
-                  input)
+    return &CLONE(compiler, Computation, {.open = filter_open, .step = filter_step},
+                  EXPR_LIST(compiler, condition), input)
                 ->base;
 }
 
@@ -61,7 +61,9 @@ static Status project_step(void *state, const Batch *in, Batch *out, Step *next,
 }
 
 Operator *project_operator(Compiler *compiler, ExprList projections, ExprList input) {
-    return &CLONE(compiler, Computation, {project_open, project_step}, projections, input)->base;
+    return &CLONE(compiler, Computation, {.open = project_open, .step = project_step}, projections,
+                  input)
+                ->base;
 }
 
 static void *open_stateless(const Operator *self, Worker *worker) {
@@ -83,7 +85,9 @@ static Status relabel_step(void *state, const Batch *in, Batch *out, Step *next,
 }
 
 Operator *relabel_operator(Compiler *compiler, bool collapses, uint32_t offset) {
-    return &CLONE(compiler, Relabel, {open_stateless, relabel_step}, collapses, offset)->base;
+    return &CLONE(compiler, Relabel, {.open = open_stateless, .step = relabel_step}, collapses,
+                  offset)
+                ->base;
 }
 
 typedef struct {
@@ -98,5 +102,5 @@ static Status count_step(void *state, const Batch *in, Batch *out, Step *next, E
 }
 
 Operator *count_operator(Compiler *compiler, _Atomic uint64_t *rows) {
-    return &CLONE(compiler, Counter, {open_stateless, count_step}, rows)->base;
+    return &CLONE(compiler, Counter, {.open = open_stateless, .step = count_step}, rows)->base;
 }

@@ -85,6 +85,13 @@ static void release_source(Source *source) {
     if (source->release != NULL) source->release(source);
 }
 
+static void release_branch(const Branch *branch) {
+    release_source(branch->source);
+    FOR_EACH(link, branch->links) {
+        if (link.operator->release != NULL) link.operator->release(link.operator);
+    }
+}
+
 static Status enter_next_phase(Job *job, Error *error) {
     const Pipeline *pipeline = &job->pipeline;
     Sink *sink = pipeline->sink;
@@ -295,7 +302,7 @@ Status execution_end(Execution *execution, Error *error) {
     pthread_cond_destroy(&execution->became_idle);
     pthread_mutex_destroy(&execution->lock);
     FOR_EACH(job, execution->jobs) {
-        FOR_EACH(branch, job->pipeline.branches) release_source(branch.source);
+        FOR_EACH(branch, job->pipeline.branches) release_branch(&branch);
         if (job->pipeline.sink != execution->runtime.slots[0])
             job->pipeline.sink->release(job->pipeline.sink);
     }
