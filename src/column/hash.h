@@ -19,3 +19,8 @@ enum { SPARK_HASH_SEED = 42 };
  * null, seeded by what was there. */
 void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes);
 void spark_xxhash_update(const Vector *flattened, size_t count, uint64_t *hashes); /* Likewise. */
+
+static inline int32_t spark_partition_of(uint32_t hash, int32_t partitions) {
+    const int32_t remainder = (int32_t)hash % partitions;
+    return remainder < 0 ? remainder + partitions : remainder;
+}

@@ -87,6 +87,7 @@ bool partitioning_satisfies(const Partitioning *partitioning, const Distribution
         if (partitioning_satisfies(member, required)) return true;
     }
     const PartitioningKind kind = partitioning->kind;
+    if (kind == PARTITIONING_COLLECTION) return false;
     if (kind == PARTITIONING_BROADCAST || required->kind == DISTRIBUTION_BROADCAST) {
         return kind == PARTITIONING_BROADCAST && required->kind == DISTRIBUTION_BROADCAST &&
                modes_equal(&partitioning->mode, &required->mode);

@@ -1,5 +1,6 @@
 /* planner/partitioning.h: the partitioning algebra. A distribution is what an operator requires of
- * its input, and a partitioning is what an operator's output has. */
+ * its input, and a partitioning is what an operator's output has. Both structs are also the opaque
+ * handles of hibana/partitioning.h. */
 #pragma once
 #include "expr/expr.h"
 
@@ -16,7 +17,7 @@ typedef enum {
     DISTRIBUTION_BROADCAST,  /* Every task sees all rows. */
 } DistributionKind;
 
-typedef struct {
+typedef struct HibanaDistribution {
     DistributionKind kind;
     ExprList exprs; /* The keys if clustered, the sort orders if ordered. */
     BroadcastMode mode;
@@ -32,11 +33,11 @@ typedef enum {
     PARTITIONING_COLLECTION, /* Several descriptions of one placement. */
 } PartitioningKind;
 
-typedef struct Partitioning Partitioning;
+typedef struct HibanaPartitioning Partitioning;
 typedef const Partitioning *PartitioningPointer;
 typedef LIST(PartitioningPointer) PartitioningList;
 
-struct Partitioning {
+struct HibanaPartitioning {
     PartitioningKind kind;
     int64_t count;
     ExprList exprs; /* The keys of a hash, the sort orders of a range. */
