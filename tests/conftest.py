@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from porcelain import Session
+from porcelain import SELF_CHECKS, Session
+from random_tables import Database
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -31,12 +32,13 @@ def binary(pytestconfig: pytest.Config) -> Path:
 def open_session(binary: Path, tmp_path: Path) -> Iterator[Callable[..., Session]]:
     """`open_session({"hibana.preset": "spark"}, threads=1)`, in the folder `tmp_path`.
 
-    Stages are serialized and read back unless the settings say otherwise.
+    Unless the settings say otherwise, stages are serialized and read back, and the rows of each
+    operator are checked against the partitioning and ordering that it claims.
     """
     with ExitStack() as sessions:
 
         def start(settings: Mapping[str, str] | None = None, threads: int = 2) -> Session:
-            chosen = {"hibana.test.serializeStages": "true", **(settings or {})}
+            chosen = dict.fromkeys(SELF_CHECKS, "true") | dict(settings or {})
             started = Session(binary, tmp_path, chosen, threads)
             sessions.callback(started.close)
             return started
@@ -48,3 +50,9 @@ def open_session(binary: Path, tmp_path: Path) -> Iterator[Callable[..., Session
 def session(open_session: Callable[..., Session]) -> Session:
     """A session with the default preset and two threads."""
     return open_session()
+
+
+@pytest.fixture
+def database(seed: int, open_session: Callable[..., Session], tmp_path: Path) -> Database:
+    """For a test that is parametrized by `seed`."""
+    return Database(seed, open_session, tmp_path)

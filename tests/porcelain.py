@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TIMEOUT_SECONDS = 120
+SELF_CHECKS = ("hibana.test.serializeStages", "hibana.test.checkClaims")
 
 
 class SqlError(Exception):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cases import ALL_SECTIONS, ROW_SECTIONS, check_case, read_cases
+from porcelain import SELF_CHECKS
 
 TESTS = Path(__file__).resolve().parent
 CASE_FILES = sorted((TESTS / "sql").rglob("*.case"))
@@ -21,7 +22,7 @@ class Configuration:
 ALL_BUT_PLANS = ROW_SECTIONS | {"warnings"}
 CONFIGURATIONS = {
     "spark": Configuration({"hibana.preset": "spark"}, 2, ALL_SECTIONS),
-    "fast": Configuration({"hibana.test.serializeStages": "false"}, 2, ALL_BUT_PLANS),
+    "fast": Configuration(dict.fromkeys(SELF_CHECKS, "false"), 2, ALL_BUT_PLANS),
     "portable": Configuration({"hibana.simd": "portable"}, 1, ALL_BUT_PLANS),
     **{
         join: Configuration({"hibana.join.force": join}, 8, ROW_SECTIONS)
