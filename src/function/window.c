@@ -9,10 +9,15 @@ static const Expr *resolve_ranking(Compiler *compiler, Expr *call) {
     return resolve_result(call, type_of(call->call.function->result));
 }
 
-static void require_positive_constant(Compiler *compiler, Expr *call, size_t index) {
+static const Value *require_int_constant(Compiler *compiler, Expr *call, size_t index) {
     const Value *value = resolve_constant_argument(compiler, call, index);
     if (argument_type(call, index).id != TYPE_INT)
         resolve_fail_argument(compiler, call, index, "INT");
+    return value;
+}
+
+static void require_positive_constant(Compiler *compiler, Expr *call, size_t index) {
+    const Value *value = require_int_constant(compiler, call, index);
     if (value->is_null || value->integer <= 0) {
         resolve_fail(compiler, call, "VALUE_OUT_OF_RANGE",
                      compiler_format(compiler, "argument %zu must be positive", index + 1));
@@ -31,17 +36,29 @@ static const Expr *resolve_ntile(Compiler *compiler, Expr *call) {
     return call;
 }
 
+/* A further argument of TRUE means IGNORE NULLS. */
+static void take_null_treatment(Compiler *compiler, Expr *call, size_t index) {
+    if (call->children.count <= index) return;
+    if (argument_type(call, index).id != TYPE_BOOLEAN)
+        resolve_fail_argument(compiler, call, index, "BOOLEAN");
+    const Value *ignores = resolve_constant_argument(compiler, call, index);
+    if (!ignores->is_null && ignores->integer != 0)
+        call->call.function = window_function_ignoring_nulls(call->call.function);
+    call->children = expr_list_of(compiler, call->children.items, index);
+}
+
 static const Expr *resolve_offset(Compiler *compiler, Expr *call) {
+    take_null_treatment(compiler, call, 3);
     add_default(compiler, call, 1, expr_integer(compiler, TYPE_INT, 1));
     add_default(compiler, call, 2, expr_null(compiler, type_of(TYPE_NULL)));
-    resolve_argument(compiler, call, 1, type_of(TYPE_INT));
     resolve_argument(compiler, call, 2, argument_type(call, 0));
-    if (resolve_constant_argument(compiler, call, 1)->is_null)
-        compiler_unsupported(compiler, call->position, "a null offset");
+    if (require_int_constant(compiler, call, 1)->is_null)
+        resolve_fail(compiler, call, "UNEXPECTED_NULL", "argument 2 must not be null");
     return resolve_result(call, argument_type(call, 0));
 }
 
 static const Expr *resolve_nth_value(Compiler *compiler, Expr *call) {
+    take_null_treatment(compiler, call, 2);
     resolve_argument(compiler, call, 1, type_of(TYPE_INT));
     require_positive_constant(compiler, call, 1);
     call->nullable = true;
@@ -55,8 +72,8 @@ static const Expr *resolve_nth_value(Compiler *compiler, Expr *call) {
 #define IGNORING_NULLS(own_name, own_kind)                                                         \
     .name = own_name " ignoring nulls", .shown = (own_name), .flags = FUNCTION_INTERNAL,           \
     KIND(own_kind, true)
-#define OFFSET ARGUMENT_COUNT(1, 3), .resolve = resolve_offset
-#define NTH_VALUE ARGUMENT_COUNT(2, 2), .resolve = resolve_nth_value
+#define OFFSET ARGUMENT_COUNT(1, 4), .resolve = resolve_offset
+#define NTH_VALUE ARGUMENT_COUNT(2, 3), .resolve = resolve_nth_value
 
 static const Function functions[] = {
     {.name = "row_number", RANKING(WINDOW_ROW_NUMBER, TYPE_INT, 0)},
