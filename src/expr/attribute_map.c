@@ -42,6 +42,16 @@ AttributeMap attribute_map_of(Compiler *compiler, ExprList named) {
     return map;
 }
 
+AttributeMap attribute_map_passing(Compiler *compiler, ExprList named) {
+    AttributeMap map = {0};
+    FOR_EACH(item, named) {
+        if (expr_unalias(item)->kind == EXPR_ATTRIBUTE)
+            attribute_map_put(compiler, &map, expr_unalias(item),
+                              expr_to_attribute(compiler, item));
+    }
+    return map;
+}
+
 AttributeMap attribute_map_pairing(Compiler *compiler, ExprList attributes, ExprList values) {
     AttributeMap map = {0};
     FOR_EACH(item, attributes) attribute_map_put(compiler, &map, item, values.items[item_index]);

@@ -23,6 +23,8 @@ static inline bool attribute_map_has(const AttributeMap *map, const Expr *attrib
 
 /* Maps each attribute to itself and each alias to its child. */
 AttributeMap attribute_map_of(Compiler *compiler, ExprList named);
+/* Maps each attribute that `named` passes on, renamed or not, to the attribute that it becomes. */
+AttributeMap attribute_map_passing(Compiler *compiler, ExprList named);
 AttributeMap attribute_map_pairing(Compiler *compiler, ExprList attributes, ExprList values);
 
 /* The attributes that an expression reads from its input. */

@@ -262,6 +262,17 @@ static int64_t saturating_add(int64_t a, int64_t b) { return a > NO_LIMIT - b ? 
 
 int64_t limit_end(Limit limit) { return saturating_add(limit.count, limit.offset); }
 
+static int64_t join_max_rows(const Plan *join) {
+    const JoinType type = join->join.type;
+    const int64_t left = plan_max_rows(plan_child(join, 0));
+    if (!join_outputs_right(type) || left == NO_LIMIT) return left;
+    const int64_t right = plan_max_rows(plan_child(join, 1));
+    if (right == NO_LIMIT) return right;
+    const Int128 unmatched = (Int128)(join_keeps_unmatched(type, 0) ? left : 0) +
+                             (join_keeps_unmatched(type, 1) ? right : 0);
+    return (int64_t)MIN(MAX((Int128)left * right, unmatched), (Int128)NO_LIMIT);
+}
+
 int64_t plan_max_rows(const Plan *plan) {
     switch (plan->kind) {
     case PLAN_GENERATE:
@@ -279,10 +290,10 @@ int64_t plan_max_rows(const Plan *plan) {
     case PLAN_SORT: return plan_max_rows(plan_child(plan, 0));
     case PLAN_AGGREGATE:
         return plan->aggregate.keys.count == 0 ? 1 : plan_max_rows(plan_child(plan, 0));
-    case PLAN_JOIN:
-        return join_outputs_right(plan->join.type) ? NO_LIMIT : plan_max_rows(plan_child(plan, 0));
+    case PLAN_JOIN: return join_max_rows(plan);
     case PLAN_LIMIT: {
         int64_t below = plan_max_rows(plan_child(plan, 0));
+        if (below != NO_LIMIT) below = MAX(below - plan->limit.rows.offset, 0);
         return MIN(plan->limit.rows.count, below);
     }
     case PLAN_UNION: {

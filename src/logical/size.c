@@ -1,72 +1,91 @@
 #include "logical/size.h"
 
-#include <math.h>
+#include "logical/uniqueness.h"
 
-static double default_size(Type type) {
-    if (type.id == TYPE_TINYINT) return 1;
-    if (type.id == TYPE_SMALLINT) return 2;
-    if (type.id == TYPE_FLOAT) return 4;
-    if (type.id == TYPE_STRING) return 20;
-    if (type.id == TYPE_BINARY) return 100;
-    return (double)width_size(type_width(type));
-}
+#include <math.h>
 
 double row_width(ExprList attributes) {
     double width = 8;
-    FOR_EACH(attribute, attributes) width += default_size(attribute->type);
+    FOR_EACH(attribute, attributes) width += type_default_size(attribute->type);
     return width;
 }
 
-static double scaled_to_output(const Plan *plan, double child_size, double child_width) {
-    return fmax(1, floor(child_size * row_width(plan->output) / child_width));
+static double scaled(double size, double from_width, const Plan *to) {
+    return fmax(1, floor(size * row_width(to->output) / from_width));
 }
 
-/* Spark's scan outputs every column, under a projection of the needed ones. */
-static double scan_size(const Plan *plan) {
-    double bytes = 0, width = 8;
-    FOR_EACH(file, plan->table->files) bytes += (double)file->size;
-    FOR_EACH(column, plan->table->columns) width += default_size(column->type);
-    return scaled_to_output(plan, bytes, width);
+/* The size of `plan`, which only filters and projects the rows of `input`. Spark's scans output
+ * every column and its aggregates have their own projection, so there it rounds just once. */
+static double size_from(Compiler *compiler, const Plan *plan, const Plan *input) {
+    while (input->kind == PLAN_FILTER) input = plan_child(input, 0);
+    if (input->kind == PLAN_SCAN && plan->kind != PLAN_AGGREGATE && plan->kind != PLAN_WINDOW &&
+        plan->kind != PLAN_EXPAND) {
+        double bytes = 0, width = 8;
+        FOR_EACH(file, input->table->files) bytes += (double)file->size;
+        FOR_EACH(column, input->table->columns) width += type_default_size(column->type);
+        return scaled(floor(bytes * compiler->settings->file_compression_factor), width, plan);
+    }
+    if (plan->kind == PLAN_PROJECT && plan_child(plan, 0)->kind == PLAN_AGGREGATE &&
+        input->aggregate.keys.count > 0) {
+        input = plan_child(input, 0);
+    }
+    return scaled(plan_size(compiler, input), row_width(input->output), plan);
 }
 
-static double limit_size(const Plan *plan) {
-    PlanKind below = plan_child(plan, 0)->kind;
-    bool rows_are_known = below == PLAN_RANGE || below == PLAN_VALUES;
-    double rows = rows_are_known ? (double)plan_max_rows(plan) : (double)plan->limit.rows.count;
-    return fmax(1, rows * row_width(plan->output));
+int64_t plan_known_rows(const Plan *plan) {
+    if (plan->kind == PLAN_RANGE || plan->kind == PLAN_VALUES) return plan_max_rows(plan);
+    if (plan->kind == PLAN_MATERIALIZED) return plan->materialized.rows;
+    if (plan->kind == PLAN_AGGREGATE) return plan->aggregate.keys.count == 0 ? 1 : -1;
+    if (plan->kind == PLAN_LIMIT) {
+        const Limit limit = plan->limit.rows;
+        const int64_t below = plan_known_rows(plan_child(plan, 0));
+        if (below < 0) return limit.count == NO_LIMIT ? 0 : limit.count;
+        return MIN(limit.count, MAX(below - limit.offset, 0));
+    }
+    const bool keeps_rows =
+        plan->kind == PLAN_SORT || plan->kind == PLAN_HINTED || plan->kind == PLAN_REPARTITION ||
+        (plan->kind == PLAN_JOIN &&
+         (plan->join.type == JOIN_LEFT_SEMI || plan->join.type == JOIN_LEFT_ANTI));
+    return keeps_rows ? plan_known_rows(plan_child(plan, 0)) : -1;
 }
 
-double plan_size(const Plan *plan) {
+static double join_size(Compiler *compiler, const Plan *join) {
+    const JoinType type = join->join.type;
+    const double left = plan_size(compiler, plan_child(join, 0));
+    if (type == JOIN_LEFT_SEMI || type == JOIN_LEFT_ANTI) return left;
+    const double right = plan_size(compiler, plan_child(join, 1));
+    const bool may_add = type != JOIN_CROSS && type != JOIN_LEFT_SINGLE && type != JOIN_EXISTENCE;
+    if (may_add &&
+        (join_side_is_unique(compiler, join, 1) || join_side_is_unique(compiler, join, 0)))
+        return left + right;
+    return fmax(left, 1) * fmax(right, 1);
+}
+
+double plan_size(Compiler *compiler, const Plan *plan) {
+    compiler_check_depth(compiler);
     switch (plan->kind) {
-    case PLAN_SCAN: return scan_size(plan);
+    case PLAN_SCAN: return size_from(compiler, plan, plan);
     case PLAN_RANGE: return 8 * (double)range_rows(&plan->range);
     case PLAN_VALUES: return row_width(plan->output) * (double)plan->values.rows;
     case PLAN_ONE_ROW: return 1;
+    case PLAN_MATERIALIZED: return plan->materialized.size;
     case PLAN_AGGREGATE:
+        if (plan->aggregate.keys.count == 0) return row_width(plan->output);
+        return size_from(compiler, plan, plan_child(plan, 0));
     case PLAN_PROJECT:
     case PLAN_FILTER:
+    case PLAN_WINDOW: return size_from(compiler, plan, plan_child(plan, 0));
+    case PLAN_EXPAND:
+        return size_from(compiler, plan, plan_child(plan, 0)) * (double)plan->expand.rows;
+    case PLAN_LIMIT: return fmax(1, (double)plan_known_rows(plan) * row_width(plan->output));
     case PLAN_SORT:
-        if (plan->kind == PLAN_AGGREGATE && plan->aggregate.keys.count == 0)
-            return row_width(plan->output);
-        return scaled_to_output(plan, plan_size(plan_child(plan, 0)),
-                                row_width(plan_child(plan, 0)->output));
-    case PLAN_LIMIT: return limit_size(plan);
-    case PLAN_MATERIALIZED: return plan->materialized.size;
     case PLAN_HINTED:
     case PLAN_REPARTITION:
-    case PLAN_GENERATE: return plan_size(plan_child(plan, 0));
-    case PLAN_WINDOW:
-    case PLAN_EXPAND:
-        return scaled_to_output(plan, plan_size(plan_child(plan, 0)),
-                                row_width(plan_child(plan, 0)->output)) *
-               (plan->kind == PLAN_EXPAND ? (double)plan->expand.rows : 1);
-    case PLAN_JOIN:
-        if (plan->join.type == JOIN_LEFT_SEMI || plan->join.type == JOIN_LEFT_ANTI)
-            return plan_size(plan_child(plan, 0));
-        return plan_size(plan_child(plan, 0)) * plan_size(plan_child(plan, 1));
+    case PLAN_GENERATE: return plan_size(compiler, plan_child(plan, 0));
+    case PLAN_JOIN: return join_size(compiler, plan);
     case PLAN_UNION: {
         double total = 0;
-        FOR_EACH(child, plan->children) total += plan_size(child);
+        FOR_EACH(child, plan->children) total += plan_size(compiler, child);
         return total;
     }
     case UNRESOLVED_PLAN_KINDS: break;

@@ -4,4 +4,5 @@
 #include "logical/plan.h"
 
 double row_width(ExprList attributes);
-double plan_size(const Plan *plan);
+int64_t plan_known_rows(const Plan *plan); /* As Spark reckons them, or -1. */
+double plan_size(Compiler *compiler, const Plan *plan);

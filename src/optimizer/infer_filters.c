@@ -125,12 +125,7 @@ static Known infer_for_join(Compiler *compiler, const Plan *join) {
 
 /* Restates facts in the columns that pass through a projection or a grouping. */
 static ExprList facts_through(Compiler *compiler, ExprList facts, ExprList named) {
-    AttributeMap passing = {0};
-    FOR_EACH(item, named) {
-        if (expr_unalias(item)->kind == EXPR_ATTRIBUTE)
-            attribute_map_put(compiler, &passing, expr_unalias(item),
-                              expr_to_attribute(compiler, item));
-    }
+    AttributeMap passing = attribute_map_passing(compiler, named);
     ExprList kept = {0};
     FOR_EACH(fact, facts) {
         if (expr_reads_only(fact, &passing))

@@ -9,7 +9,7 @@ typedef enum { SIDES_NONE, SIDES_LEFT, SIDES_RIGHT, SIDES_BOTH } Sides;
 enum { BUILT_ROW_OVERHEAD = 40 }; /* A row's place in a table, and the work of putting it there. */
 
 static double size_of(Compiler *compiler, const Plan *plan) {
-    if (!compiler->settings->estimate_rows) return plan_size(plan);
+    if (!compiler->settings->estimate_rows) return plan_size(compiler, plan);
     return plan_estimate(compiler, plan)->rows * (row_width(plan->output) + BUILT_ROW_OVERHEAD);
 }
 
