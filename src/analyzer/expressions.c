@@ -109,8 +109,7 @@ static void match_in_columns(Compiler *compiler, Expr *subquery, const Relation 
     ExprList values = {0};
     FOR_EACH(value, subquery->children) {
         const Expr *column = list->columns.items[value_index];
-        if (!coercion_common_type(compiler->settings, value->type, column->type,
-                                  &types[value_index])) {
+        if (!coercion_common_type(compiler, value->type, column->type, &types[value_index])) {
             compiler_fail(compiler, "DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH",
                           subquery->position, "IN cannot compare %s with %s.",
                           type_sql_name(compiler, value->type),

@@ -215,7 +215,7 @@ static Relation resolve_values(const Context *context, const Plan *values) {
         bool mixes_strings = column->type.id != TYPE_NULL && cell->type.id != TYPE_NULL &&
                              (column->type.id == TYPE_STRING) != (cell->type.id == TYPE_STRING);
         if (mixes_strings ||
-            !coercion_common_type(compiler->settings, column->type, cell->type, &column->type)) {
+            !coercion_common_type(compiler, column->type, cell->type, &column->type)) {
             compiler_fail(compiler, "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
                           written->position, "The values of column %zu have incompatible types.",
                           written_index % width + 1);

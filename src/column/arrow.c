@@ -1,5 +1,7 @@
 #include "column/arrow.h"
 
+#include "column/nested.h"
+#include "column/nested_text.h"
 #include "column/value_text.h"
 
 #include <stdio.h>
@@ -30,6 +32,9 @@ static const char *const formats[] = {
     [TYPE_TIMESTAMP_NTZ] = "tsu:",
     [TYPE_YEAR_MONTH_INTERVAL] = "tiM",
     [TYPE_DAY_TIME_INTERVAL] = "tDu",
+    [TYPE_ARRAY] = "+l",
+    [TYPE_MAP] = "+m",
+    [TYPE_STRUCT] = "+s",
 };
 
 static void release_schema(struct ArrowSchema *schema) {
@@ -41,12 +46,24 @@ static void release_schema(struct ArrowSchema *schema) {
     schema->release = NULL;
 }
 
-static bool export_field(const ArrowFormat *format, const Column *column, struct ArrowSchema *out) {
+/* Arrow has a map's keys and values as one child, a struct. */
+static Type entries_type(Type map) { return (Type){.id = TYPE_STRUCT, .nested = map.nested}; }
+
+static size_t child_count_of(Type type) {
+    return type.id == TYPE_MAP ? 1 : type_fields(type).count;
+}
+
+/* On failure, too, the caller releases `out` if it can be. */
+static bool export_field(const ArrowFormat *format, const char *name, Type type,
+                         struct ArrowSchema *out) {
     enum { FORMAT_SIZE = 96 };
-    size_t name_size = strlen(column->name) + 1;
-    char *text = malloc(FORMAT_SIZE + name_size);
-    if (text == NULL) return false;
-    Type type = format->as_text ? type_of(TYPE_STRING) : column->type;
+    const size_t count = child_count_of(type), name_size = strlen(name) + 1;
+    struct ArrowSchema *children = calloc(
+        1, count * (sizeof *children + sizeof(struct ArrowSchema *)) + FORMAT_SIZE + name_size);
+    out->release = NULL;
+    if (children == NULL) return false;
+    struct ArrowSchema **pointers = (struct ArrowSchema **)(children + count);
+    char *text = (char *)(pointers + count);
     if (type.id == TYPE_DECIMAL) {
         snprintf(text, FORMAT_SIZE, "%s%d,%d", formats[type.id], type.precision, type.scale);
     } else {
@@ -54,31 +71,34 @@ static bool export_field(const ArrowFormat *format, const Column *column, struct
         snprintf(text, FORMAT_SIZE, "%s%s", formats[type.id], zone);
     }
     *out = (struct ArrowSchema){.format = text,
-                                .name = memcpy(text + FORMAT_SIZE, column->name, name_size),
+                                .name = memcpy(text + FORMAT_SIZE, name, name_size),
                                 .flags = ARROW_FLAG_NULLABLE,
+                                .children = count == 0 ? NULL : pointers,
                                 .release = release_schema,
-                                .private_data = text};
+                                .private_data = children};
+    if (type.id == TYPE_MAP) {
+        pointers[out->n_children++] = children;
+        if (!export_field(format, "entries", entries_type(type), children)) return false;
+        children->flags = children->children[0]->flags =
+            0; /* Neither an entry nor a key is null. */
+        return true;
+    }
+    FOR_EACH(field, type_fields(type)) {
+        struct ArrowSchema *child = pointers[out->n_children++] = &children[field_index];
+        Type shown = format->as_text ? type_of(TYPE_STRING) : field->type;
+        if (!export_field(format, field->name, shown, child)) return false;
+    }
     return true;
 }
 
 Status arrow_export_schema(const ArrowFormat *format, struct ArrowSchema *out, Error *error) {
-    size_t count = format->columns.count;
-    struct ArrowSchema *fields = calloc(count + 1, sizeof *fields + sizeof(struct ArrowSchema *));
-    out->release = NULL;
-    if (fields == NULL) return fail_out_of_memory(error);
-    *out = (struct ArrowSchema){.format = "+s",
-                                .name = "",
-                                .children = (struct ArrowSchema **)(fields + count),
-                                .release = release_schema,
-                                .private_data = fields};
-    for (size_t index = 0; index < count; index++) {
-        if (!export_field(format, format->columns.items[index], &fields[index])) {
-            release_schema(out);
-            return fail_out_of_memory(error);
-        }
-        out->children[out->n_children++] = &fields[index];
+    const Type row = {.id = TYPE_STRUCT, .nested = &(TypeFields){.columns = format->columns}};
+    if (export_field(format, "", row, out)) {
+        out->flags = 0;
+        return STATUS_OK;
     }
-    return STATUS_OK;
+    if (out->release != NULL) release_schema(out);
+    return fail_out_of_memory(error);
 }
 
 enum { VALIDITY_BUFFER, VALUES_BUFFER, BYTES_BUFFER, BUFFER_COUNT };
@@ -114,6 +134,12 @@ static Export *start_array(size_t length, size_t child_count, struct ArrowArray 
         .private_data = export,
     };
     return export;
+}
+
+static struct ArrowArray *add_child(struct ArrowArray *parent) {
+    Export *export = parent->private_data;
+    const int64_t index = parent->n_children++;
+    return parent->children[index] = &export->children[index];
 }
 
 /* Zeroed, and never empty: some consumers take NULL for a missing buffer. */
@@ -199,31 +225,122 @@ static Status export_fixed(const Vector *vector, struct ArrowArray *array, Error
     return STATUS_OK;
 }
 
-static Status export_column(const ArrowFormat *format, Vector *vector, size_t count,
-                            struct ArrowArray *out, Error *error) {
-    if (start_array(count, 0, out) == NULL) return fail_out_of_memory(error);
-    if (vector->type.id == TYPE_NULL && !format->as_text) {
+typedef struct {
+    const ArrowFormat *format;
+    Arena scratch;
+    Error *error;
+} Exporter;
+
+/* A flat vector with no nulls yet, which unlike any other may exceed BATCH_ROWS. */
+static Status start_long_vector(Exporter *exporter, Type type, size_t count, Vector *out) {
+    const size_t words = count / 64 + 1;
+    *out = (Vector){.type = type};
+    out->storage.values =
+        arena_allocate(&exporter->scratch, (count + 1) * width_size(type_width(type)),
+                       sizeof(Int128), exporter->error);
+    out->storage.validity = arena_allocate(&exporter->scratch, words * sizeof(uint64_t),
+                                           sizeof(uint64_t), exporter->error);
+    if (out->storage.values == NULL || out->storage.validity == NULL) return STATUS_ERROR;
+    vector_start(out, type_width(type));
+    out->validity = memset(out->storage.validity, 0xff, words * sizeof(uint64_t));
+    return STATUS_OK;
+}
+
+static Status export_column(Exporter *exporter, const Vector *vector, size_t count,
+                            struct ArrowArray *out);
+
+static Status export_nested_text(Exporter *exporter, const Vector *vector,
+                                 struct ArrowArray *array) {
+    const NestedFormat format = {.style = NESTED_AS_RESULT, .zone = exporter->format->zone};
+    Vector texts;
+    TRY(start_long_vector(exporter, type_of(TYPE_STRING), (size_t)array->length, &texts));
+    for (size_t row = 0; row < (size_t)array->length; row++) {
+        Value value = vector_get(vector, row);
+        if (!value.is_null) {
+            TRY(nested_text(&format, vector->type, value.bytes, &exporter->scratch, &value.bytes,
+                            exporter->error));
+        }
+        vector_put(&texts, row, &value);
+    }
+    return export_text(format.zone, &texts, array, exporter->error);
+}
+
+/* Gives `parent` a child for each field, with that field's items from all `count` rows. */
+static Status export_items(Exporter *exporter, const Vector *vector, size_t count,
+                           size_t child_length, struct ArrowArray *parent) {
+    const ColumnList fields = type_fields(vector->type);
+    Vector *children = arena_allocate(&exporter->scratch, (fields.count + 1) * sizeof *children,
+                                      _Alignof(Vector), exporter->error);
+    if (children == NULL) return STATUS_ERROR;
+    FOR_EACH(field, fields)
+        TRY(start_long_vector(exporter, field->type, child_length, &children[field_index]));
+    for (size_t row = 0, at = 0; row < count && fields.count > 0; row++) {
+        const Value value = vector_get(vector, row);
+        NestedReader reader = nested_reader(vector->type, value.bytes);
+        for (Value item; nested_read(&reader, &item); at++)
+            vector_put(&children[at % fields.count], at / fields.count, &item);
+        if (!value.is_null || vector->type.id != TYPE_STRUCT) continue;
+        for (size_t index = 0; index < fields.count; index++, at++)
+            vector_put(&children[index], row, &value);
+    }
+    for (size_t index = 0; index < fields.count; index++)
+        TRY(export_column(exporter, &children[index], child_length, add_child(parent)));
+    return STATUS_OK;
+}
+
+static Status export_list(Exporter *exporter, const Vector *vector, struct ArrowArray *array) {
+    const size_t count = (size_t)array->length, width = type_fields(vector->type).count;
+    array->n_buffers = 2;
+    int32_t *offsets =
+        add_buffer(array->private_data, VALUES_BUFFER, (count + 1) * sizeof *offsets);
+    if (offsets == NULL) return fail_out_of_memory(exporter->error);
+    size_t total = 0;
+    for (size_t row = 0; row < count; row++) {
+        total += nested_count(vector->type, vector_get(vector, row).bytes) / width;
+        offsets[row + 1] = (int32_t)total;
+    }
+    if (total > INT32_MAX) {
+        return FAIL(exporter->error, "LIMIT_EXCEEDED",
+                    "%zu rows have more elements than an Arrow array holds. Select fewer.", count);
+    }
+    if (vector->type.id == TYPE_MAP) {
+        array = add_child(array);
+        if (start_array(total, width, array) == NULL) return fail_out_of_memory(exporter->error);
+    }
+    return export_items(exporter, vector, count, total, array);
+}
+
+static Status export_column(Exporter *exporter, const Vector *vector, size_t count,
+                            struct ArrowArray *out) {
+    const Type type = vector->type;
+    const bool as_text = exporter->format->as_text;
+    if (start_array(count, as_text ? 0 : child_count_of(type), out) == NULL)
+        return fail_out_of_memory(exporter->error);
+    if (type.id == TYPE_NULL && !as_text) {
         out->n_buffers = 0;
         out->null_count = out->length;
         return STATUS_OK;
     }
-    vector_flatten(vector, count);
-    TRY(export_validity(vector, out, error));
-    if (format->as_text || vector->width == WIDTH_STRING)
-        return export_text(format->zone, vector, out, error);
-    return export_fixed(vector, out, error);
+    TRY(export_validity(vector, out, exporter->error));
+    if (type_is_nested(type) && as_text) return export_nested_text(exporter, vector, out);
+    if (type.id == TYPE_STRUCT) return export_items(exporter, vector, count, count, out);
+    if (type_is_nested(type)) return export_list(exporter, vector, out);
+    if (as_text || vector->width == WIDTH_STRING)
+        return export_text(exporter->format->zone, vector, out, exporter->error);
+    return export_fixed(vector, out, exporter->error);
 }
 
 Status arrow_export_batch(const ArrowFormat *format, const Batch *batch, struct ArrowArray *out,
                           Error *error) {
-    Export *export = start_array(batch->count, format->columns.count, out);
-    if (export == NULL) return fail_out_of_memory(error);
-    for (size_t index = 0; index < format->columns.count; index++) {
-        struct ArrowArray *child = out->children[out->n_children++] = &export->children[index];
-        if (export_column(format, batch->columns[index], batch->count, child, error) != STATUS_OK) {
-            release_array(out);
-            return STATUS_ERROR;
-        }
+    if (start_array(batch->count, format->columns.count, out) == NULL)
+        return fail_out_of_memory(error);
+    Exporter exporter = {format, {.pool = format->pool}, error};
+    Status status = STATUS_OK;
+    for (size_t index = 0; status == STATUS_OK && index < format->columns.count; index++) {
+        vector_flatten(batch->columns[index], batch->count);
+        status = export_column(&exporter, batch->columns[index], batch->count, add_child(out));
     }
-    return STATUS_OK;
+    arena_release(&exporter.scratch);
+    if (status != STATUS_OK) release_array(out);
+    return status;
 }

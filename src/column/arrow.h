@@ -9,6 +9,7 @@ typedef struct {
     ColumnList columns;
     const TimeZone *zone;
     bool as_text; /* Every column becomes a string, as spark-sql prints it. Nulls stay null. */
+    Pool *pool;   /* For scratch, if a column is nested. */
 } ArrowFormat;
 
 /* A struct with one child a column. On failure nothing is left to release. */

@@ -3,6 +3,8 @@
 #include "column/cast_value.h"
 #include "column/decimal.h"
 #include "column/integer_batch.h"
+#include "column/nested.h"
+#include "column/nested_text.h"
 
 static bool is_exact_number(Type type) { return type_is_integral(type) || type.id == TYPE_DECIMAL; }
 static bool is_number_or_boolean(Type type) {
@@ -15,8 +17,24 @@ static bool is_allowed_only_in_legacy_mode(Type from, Type to) {
     return from.id == TYPE_BOOLEAN && to.id == TYPE_TIMESTAMP;
 }
 
+static bool keys_stay_valid(Type from, Type to, ErrorMode mode) {
+    if (mode == MODE_ANSI || cast_is_total(from, to)) return true;
+    return (type_is_datetime(from) && type_is_datetime(to)) ||
+           (mode == MODE_LEGACY && type_is_integral(from) && type_is_integral(to));
+}
+
+static bool nested_cast_is_allowed(Type from, Type to, ErrorMode mode) {
+    if (from.id != to.id || type_fields(from).count != type_fields(to).count) return false;
+    FOR_EACH(field, type_fields(from)) {
+        if (!cast_is_allowed(field->type, type_field(to, field_index), mode)) return false;
+    }
+    return from.id != TYPE_MAP || keys_stay_valid(type_field(from, 0), type_field(to, 0), mode);
+}
+
 bool cast_is_allowed(Type from, Type to, ErrorMode mode) {
-    if (from.id == to.id || from.id == TYPE_NULL || to.id == TYPE_STRING) return true;
+    if (from.id == TYPE_NULL || to.id == TYPE_STRING) return true;
+    if (type_is_nested(from) || type_is_nested(to)) return nested_cast_is_allowed(from, to, mode);
+    if (from.id == to.id) return true;
     if (from.id == TYPE_STRING) return to.id != TYPE_NULL;
     if (is_number_or_boolean(from) && is_number_or_boolean(to)) return true;
     if (type_is_datetime(from) && type_is_datetime(to)) return true;
@@ -36,7 +54,14 @@ static bool decimal_holds_all_of(Type to, Type from) {
 }
 
 bool cast_is_total(Type from, Type to) {
-    if (type_equal(from, to) || from.id == TYPE_NULL || type_width(to) == WIDTH_STRING) return true;
+    if (type_equal(from, to) || from.id == TYPE_NULL) return true;
+    if (type_is_nested(from) && from.id == to.id) {
+        bool is_total = type_fields(from).count == type_fields(to).count;
+        FOR_EACH(field, type_fields(from))
+            is_total = is_total && cast_is_total(field->type, type_field(to, field_index));
+        return is_total;
+    }
+    if (type_width(to) == WIDTH_STRING) return true;
     if (to.id == TYPE_BOOLEAN || type_is_floating(to))
         return is_number_or_boolean(from) || from.id == TYPE_TIMESTAMP;
     if (to.id == TYPE_DECIMAL) return decimal_holds_all_of(to, from);
@@ -101,8 +126,9 @@ static bool to_double_batch(SimdLevel simd, const Vector *in, size_t count, doub
 /* The common casts, as plain loops. False if there is none, or if some row needs more care. */
 static bool cast_batch(SimdLevel simd, const Vector *in, size_t count, Vector *out) {
     Type from = in->type, to = out->type;
-    if (type_equal(from, to) || (from.id == TYPE_FLOAT && to.id == TYPE_DOUBLE) ||
-        (in->width == WIDTH_STRING && out->width == WIDTH_STRING)) {
+    if (type_equal_but_for_names(from, to) || (from.id == TYPE_FLOAT && to.id == TYPE_DOUBLE) ||
+        (from.id == TYPE_STRING && to.id == TYPE_BINARY) ||
+        (from.id == TYPE_BINARY && to.id == TYPE_STRING)) {
         out->width = in->width;
         memcpy(out->storage.values, in->values, count * width_size(in->width));
         return true;
@@ -143,7 +169,34 @@ static Status fail_cast(Cast *cast, CastOutcome outcome, const Value *value) {
                 type_label(cast->to).text, reason);
 }
 
+static Status cast_row(Cast *cast, const Value *in, Value *out);
+
+static Status cast_items(Cast *cast, Bytes items, Bytes *out) {
+    const Type from = cast->from, to = cast->to;
+    Builder builder = {.arena = cast->arena, .error = cast->error};
+    NestedReader reader = nested_reader(from, items);
+    for (Value item; nested_read(&reader, &item);) {
+        cast->from = reader.type;
+        cast->to = type_field(to, (reader.count - 1) % reader.fields.count);
+        Value result = {0};
+        if (item.is_null || type_equal_but_for_names(cast->from, cast->to)) {
+            result = item;
+        } else {
+            TRY(cast_row(cast, &item, &result));
+        }
+        nested_write(&builder, cast->to, &result);
+    }
+    cast->from = from;
+    cast->to = to;
+    return builder_finish(&builder, out);
+}
+
 static Status cast_row(Cast *cast, const Value *in, Value *out) {
+    if (type_is_nested(cast->to)) return cast_items(cast, in->bytes, &out->bytes);
+    if (type_is_nested(cast->from)) {
+        NestedFormat format = {NESTED_AS_CAST, cast->zone, cast->mode};
+        return nested_text(&format, cast->from, in->bytes, cast->arena, &out->bytes, cast->error);
+    }
     CastOutcome outcome = cast_value(cast, in, out);
     if (outcome == CAST_FAILED) return STATUS_ERROR;
     if (outcome != CAST_DONE) {

@@ -23,6 +23,6 @@ typedef struct {
     char text[VALUE_TEXT_SIZE]; /* Holds a new string until the next value is cast. */
 } Cast;
 
-/* `in` is not null, and *out starts as zeros. */
+/* `in` is neither null nor nested, and *out starts as zeros. */
 CastOutcome cast_value(Cast *cast, const Value *in, Value *out);
 CastOutcome cast_string(Cast *cast, Bytes text, Value *out); /* To neither a string nor a binary. */

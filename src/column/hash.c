@@ -1,5 +1,7 @@
 #include "column/hash.h"
 
+#include "column/nested.h"
+
 #include <math.h>
 
 #define XXH_INLINE_ALL
@@ -106,6 +108,12 @@ typedef uint64_t (*BytesHash)(uint64_t seed, Bytes bytes);
 
 static uint64_t hash_value(BytesHash hash, uint64_t seed, Type type, const Value *value) {
     if (value->is_null) return seed;
+    if (type_is_nested(type)) {
+        NestedReader reader = nested_reader(type, value->bytes);
+        for (Value item; nested_read(&reader, &item);)
+            seed = hash_value(hash, seed, reader.type, &item);
+        return seed;
+    }
     const double real = canonical_real(value->real);
     const float single = (float)real;
     char buffer[sizeof(Int128)];

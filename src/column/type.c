@@ -71,13 +71,23 @@ Type type_as_decimal(Type type) {
     return type_is_integral(type) ? type_decimal(digits[type.id], 0) : type;
 }
 
-bool type_equal(Type a, Type b) {
+static bool types_match(Type a, Type b, bool with_names) {
     if (a.id != b.id || a.precision != b.precision || a.scale != b.scale ||
-        a.first_unit != b.first_unit || a.last_unit != b.last_unit) {
+        a.first_unit != b.first_unit || a.last_unit != b.last_unit ||
+        type_fields(a).count != type_fields(b).count) {
         return false;
     }
-    return a.nested == b.nested || shape_equal(&type_shape, &a, &b, NULL);
+    if (a.nested == b.nested) return true;
+    FOR_EACH(field, type_fields(a)) {
+        const Column *other = type_fields(b).items[field_index];
+        if (with_names && strcmp(field->name, other->name) != 0) return false;
+        if (!types_match(field->type, other->type, with_names)) return false;
+    }
+    return true;
 }
+
+bool type_equal(Type a, Type b) { return types_match(a, b, true); }
+bool type_equal_but_for_names(Type a, Type b) { return types_match(a, b, false); }
 
 Type type_nested(Compiler *compiler, TypeId id, ColumnList fields) {
     enum { MAX_DEPTH = 100, MAX_TOTAL = 100000 }; /* So walks over a type need no checks. */

@@ -62,6 +62,7 @@ static inline Type type_decimal(int precision, int scale) {
     return (Type){.id = TYPE_DECIMAL, .precision = (uint8_t)precision, .scale = (uint8_t)scale};
 }
 bool type_equal(Type a, Type b); /* With the names of fields, in the same case. */
+bool type_equal_but_for_names(Type a, Type b);
 static inline bool type_is_integral(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_BIGINT; }
 static inline bool type_is_floating(Type t) { return t.id == TYPE_FLOAT || t.id == TYPE_DOUBLE; }
 static inline bool type_is_numeric(Type t) { return t.id >= TYPE_TINYINT && t.id <= TYPE_DECIMAL; }

@@ -5,8 +5,8 @@
 
 enum { VALUE_TEXT_SIZE = 96 }; /* Enough for any value but a string. */
 
-/* A value that is not null, as spark-sql prints it. The result is in `buffer`, or for a string
- * and a binary is the value's own bytes. */
+/* A value that is neither null nor nested, as spark-sql prints it. The result is in `buffer`, or
+ * for a string and a binary is the value's own bytes. */
 Bytes value_text(const TimeZone *zone, Type type, const Value *value, char buffer[VALUE_TEXT_SIZE]);
 
 /* The same as CAST gives it. That differs for an interval, which is written as its SQL literal, and

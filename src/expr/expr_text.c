@@ -1,5 +1,6 @@
 #include "expr/expr_text.h"
 
+#include "column/nested_text.h"
 #include "column/value_text.h"
 
 static const char *const comparison_symbols[] = {
@@ -39,11 +40,19 @@ static void write_literal(Text *text, const Expr *expr, ExprStyle style) {
         text_append(text, style == STYLE_PLAN ? "" : "'");
         return;
     }
+    if (type_is_nested(expr->type)) {
+        Compiler *compiler = text->compiler;
+        NestedFormat format = {NESTED_AS_PLAN, compiler->zone, MODE_LEGACY};
+        Bytes items;
+        compiler_check(compiler, nested_text(&format, expr->type, expr->literal.bytes,
+                                             compiler->arena, &items, compiler->error));
+        text_append_bytes(text, items);
+        return;
+    }
     char buffer[VALUE_TEXT_SIZE];
     Bytes value =
         value_cast_text(text->compiler->zone, MODE_LEGACY, expr->type, &expr->literal, buffer);
-    bool is_interval = expr->type.id >= TYPE_YEAR_MONTH_INTERVAL;
-    if (expr->type.id >= TYPE_DATE && !is_interval && style == STYLE_COLUMN_NAME) {
+    if (type_is_datetime(expr->type) && style == STYLE_COLUMN_NAME) {
         text_format(text, "%s '%.*s'", type_sql_name(text->compiler, expr->type), (int)value.size,
                     value.data);
     } else {
@@ -63,7 +72,7 @@ static void write_cast(Text *text, const Expr *expr, ExprStyle style) {
     if (style == STYLE_PLAN) {
         write_enclosed(text, is_try ? "try_cast(" : "cast(", expr->children, "", " as ", style);
         text_format(text, "%s)", type_name(text->compiler, expr->type));
-    } else if (expr->cast.implicit) {
+    } else if (expr->cast.implicit || type_is_nested(expr->type)) {
         expr_write(text, expr_child(expr, 0), style);
     } else {
         write_enclosed(text, is_try ? "TRY_CAST(" : "CAST(", expr->children, "", " AS ", style);
@@ -94,7 +103,14 @@ static void write_case(Text *text, const Expr *expr, ExprStyle style) {
 static void write_call(Text *text, const Expr *expr, ExprStyle style) {
     const Function *function = expr->call.function;
     const char *name = function->shown != NULL ? function->shown : function->name;
-    if ((function->flags & FUNCTION_INFIX) == 0) {
+    if ((function->flags & FUNCTION_SUBSCRIPT) != 0) {
+        write_enclosed(text, "", expr->children, "[", "]", style);
+    } else if ((function->flags & FUNCTION_MEMBER) != 0) {
+        Type owner = expr_child(expr, 0)->type;
+        ColumnList fields = type_fields(owner.id == TYPE_ARRAY ? type_field(owner, 0) : owner);
+        expr_write(text, expr_child(expr, 0), style);
+        text_format(text, ".%s", fields.items[expr_child(expr, 1)->literal.integer]->name);
+    } else if ((function->flags & FUNCTION_INFIX) == 0) {
         text_append(text, name);
         write_enclosed(text, expr->call.distinct ? "(DISTINCT " : "(", expr->children, ", ", ")",
                        style);

@@ -15,6 +15,8 @@ typedef enum {
     FUNCTION_INTERNAL = 1 << 5,           /* Only other code calls it: SQL text cannot name it. */
     FUNCTION_IGNORES_DUPLICATES = 1 << 6, /* An aggregate for which DISTINCT changes nothing. */
     FUNCTION_SEES_PLACEMENT = 1 << 7,     /* Its value depends on the partition that a row is in. */
+    FUNCTION_SUBSCRIPT = 1 << 12,         /* Printed as a[b]. */
+    FUNCTION_MEMBER = 1 << 13,            /* Printed as a.name, where b is the index of a field. */
 } FunctionFlag;
 
 typedef struct { /* One call of a kernel. */

@@ -4,6 +4,7 @@
  * the finished sum is held to its type, so the outcome does not depend on the order of the rows. */
 #include "column/compare.h"
 #include "column/decimal.h"
+#include "function/coercion.h"
 #include "function/kernel.h"
 #include "function/registry.h"
 #include "function/resolve.h"
@@ -250,6 +251,11 @@ static const Expr *resolve_same_type(Compiler *compiler, Expr *call) {
     return typed(call, argument_type(call, 0));
 }
 
+static const Expr *resolve_extreme(Compiler *compiler, Expr *call) {
+    coercion_key_operands(compiler, call);
+    return resolve_same_type(compiler, call);
+}
+
 static const Expr *resolve_exact_sum(Compiler *compiler, Expr *call) {
     (void)compiler;
     return typed(call, type_decimal(MAX_PRECISION, argument_type(call, 0).scale));
@@ -371,13 +377,13 @@ static const Function aggregate_functions[] = {
     {.name = "min",
      .flags = FUNCTION_IGNORES_DUPLICATES,
      ARGUMENT_COUNT(1, 1),
-     .resolve = resolve_same_type,
+     .resolve = resolve_extreme,
      .variant = WANTS_LEAST,
      .aggregator = &least},
     {.name = "max",
      .flags = FUNCTION_IGNORES_DUPLICATES,
      ARGUMENT_COUNT(1, 1),
-     .resolve = resolve_same_type,
+     .resolve = resolve_extreme,
      .variant = WANTS_GREATEST,
      .aggregator = &greatest},
     {.name = "sum of counts",

@@ -21,7 +21,7 @@ Type arithmetic_common_type(Compiler *compiler, Expr *call, TypeId null_type) {
         }
     }
     Type type;
-    if (!coercion_common_type(settings, argument_type(call, 0), argument_type(call, 1), &type)) {
+    if (!coercion_common_type(compiler, argument_type(call, 0), argument_type(call, 1), &type)) {
         resolve_fail_operands(compiler, call);
     }
     if (type.id == TYPE_NULL) type.id = null_type;

@@ -2,6 +2,7 @@
 
 #include "column/cast.h"
 #include "column/decimal.h"
+#include "function/registry.h"
 #include "function/resolve.h"
 
 /* When 38 digits cannot hold both, those before the point are kept. */
@@ -21,13 +22,31 @@ static Type wider_number(const Settings *settings, Type left, Type right) {
     return wider.id == TYPE_FLOAT && settings->ansi ? type_of(TYPE_DOUBLE) : wider;
 }
 
-bool coercion_common_type_strictly(const Settings *settings, Type left, Type right, Type *out) {
+static bool common_nested_type(Compiler *compiler, Type left, Type right, CommonType rule,
+                               Type *out) {
+    if (left.id != right.id || type_fields(left).count != type_fields(right).count) return false;
+    ColumnList fields = {0};
+    FOR_EACH(field, type_fields(left)) {
+        const Column *other = type_fields(right).items[field_index];
+        Column *common = CLONE(compiler, Column, .name = field->name);
+        if (!names_match(compiler->settings, field->name, other->name) ||
+            !rule(compiler, field->type, other->type, &common->type)) {
+            return false;
+        }
+        LIST_PUSH(compiler, &fields, common);
+    }
+    *out = type_nested(compiler, left.id, fields);
+    /* In no mode does Spark choose a type for which a key could become null. */
+    return cast_is_allowed(left, *out, MODE_LEGACY) && cast_is_allowed(right, *out, MODE_LEGACY);
+}
+
+bool coercion_common_type_strictly(Compiler *compiler, Type left, Type right, Type *out) {
     if (type_equal(left, right) || right.id == TYPE_NULL) {
         *out = left;
     } else if (left.id == TYPE_NULL) {
         *out = right;
     } else if (type_is_numeric(left) && type_is_numeric(right)) {
-        *out = wider_number(settings, left, right);
+        *out = wider_number(compiler->settings, left, right);
     } else if (type_is_datetime(left) && type_is_datetime(right)) {
         bool zoned = left.id == TYPE_TIMESTAMP || right.id == TYPE_TIMESTAMP;
         *out = type_of(zoned ? TYPE_TIMESTAMP : TYPE_TIMESTAMP_NTZ);
@@ -35,7 +54,8 @@ bool coercion_common_type_strictly(const Settings *settings, Type left, Type rig
         *out = type_interval(MIN(left.first_unit, right.first_unit),
                              MAX(left.last_unit, right.last_unit));
     } else {
-        return false;
+        return type_is_nested(left) &&
+               common_nested_type(compiler, left, right, coercion_common_type_strictly, out);
     }
     return true;
 }
@@ -46,11 +66,13 @@ static bool is_beside_string(Type left, Type right, Type *other) {
     return (left.id == TYPE_STRING) != (right.id == TYPE_STRING);
 }
 
-bool coercion_common_type(const Settings *settings, Type left, Type right, Type *out) {
-    if (coercion_common_type_strictly(settings, left, right, out)) return true;
+bool coercion_common_type(Compiler *compiler, Type left, Type right, Type *out) {
+    if (type_is_nested(left) && type_is_nested(right) && !type_equal(left, right))
+        return common_nested_type(compiler, left, right, coercion_common_type, out);
+    if (coercion_common_type_strictly(compiler, left, right, out)) return true;
     Type other;
-    if (!is_beside_string(left, right, &other)) return false;
-    if (!settings->ansi) {
+    if (!is_beside_string(left, right, &other) || type_is_nested(other)) return false;
+    if (!compiler->settings->ansi) {
         *out = type_of(TYPE_STRING);
         return other.id != TYPE_BOOLEAN && other.id != TYPE_BINARY;
     }
@@ -60,23 +82,40 @@ bool coercion_common_type(const Settings *settings, Type left, Type right, Type 
     return !type_is_interval(other);
 }
 
-static bool comparison_type(const Settings *settings, Type left, Type right, Type *out) {
+/* The type in which IN looks for a value: the names of fields do not matter if all else is alike.
+ */
+static bool member_type(Compiler *compiler, Type left, Type right, Type *out) {
+    *out = left;
+    return type_equal_but_for_names(left, right) ||
+           coercion_common_type(compiler, left, right, out);
+}
+
+static bool comparison_type(Compiler *compiler, Type left, Type right, Type *out) {
+    if (type_is_nested(left) || type_is_nested(right)) {
+        *out = left;
+        return type_equal_but_for_names(left, right) ||
+               coercion_common_type_strictly(compiler, left, right, out);
+    }
     Type other;
-    if (settings->ansi || !is_beside_string(left, right, &other) || other.id == TYPE_NULL) {
-        return coercion_common_type(settings, left, right, out);
+    if (compiler->settings->ansi || !is_beside_string(left, right, &other) ||
+        other.id == TYPE_NULL) {
+        return coercion_common_type(compiler, left, right, out);
     }
     *out = other.id == TYPE_DECIMAL ? type_of(TYPE_DOUBLE) : other;
     return !type_is_interval(other);
 }
 
 /* With ANSI mode off, true equals 1 and false equals 0. */
-static bool equality_type(const Settings *settings, Type left, Type right, Type *out) {
+static bool equality_type(Compiler *compiler, Type left, Type right, Type *out) {
+    const Settings *settings = compiler->settings;
     if (!settings->ansi && left.id == TYPE_BOOLEAN && type_is_numeric(right)) left = right;
     if (!settings->ansi && right.id == TYPE_BOOLEAN && type_is_numeric(left)) right = left;
-    return comparison_type(settings, left, right, out);
+    return comparison_type(compiler, left, right, out);
 }
 
 bool coercion_is_implicit(const Settings *settings, Type from, Type to) {
+    if (type_is_nested(from) || type_is_nested(to))
+        return from.id == TYPE_NULL || type_equal(from, to);
     if (from.id == to.id || from.id == TYPE_NULL || to.id == TYPE_STRING) return true;
     if (from.id == TYPE_STRING)
         return settings->ansi || (to.id != TYPE_BOOLEAN && !type_is_interval(to));
@@ -93,7 +132,7 @@ Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, Co
     }
     FOR_EACH(operand, operands) {
         Type so_far = type;
-        if (rule(settings, so_far, operand->type, &type)) continue;
+        if (rule(compiler, so_far, operand->type, &type)) continue;
         resolve_fail(compiler, whole, "DATA_DIFF_TYPES",
                      compiler_format(compiler, "%s and %s have no common type. Add a CAST",
                                      type_sql_name(compiler, so_far),
@@ -106,7 +145,17 @@ Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, Co
 const Expr *coercion_key(Compiler *compiler, const Expr *expr) {
     if (type_contains(expr->type, TYPE_MAP))
         resolve_fail(compiler, expr, "INVALID_ORDERING_TYPE", "maps cannot be compared");
-    return expr;
+    bool has_zeros =
+        type_contains(expr->type, TYPE_FLOAT) || type_contains(expr->type, TYPE_DOUBLE);
+    if (!type_is_nested(expr->type) || !has_zeros) return expr;
+    const Function *normalize = function_find("normalize zeros");
+    if (expr->kind == EXPR_CALL && expr->call.function == normalize) return expr;
+    return function_resolve(compiler, normalize, EXPR_LIST(compiler, expr), expr->position);
+}
+
+void coercion_key_operands(Compiler *compiler, Expr *operation) {
+    FOR_EACH(operand, operation->children)
+        operation->children.items[operand_index] = coercion_key(compiler, operand);
 }
 
 void coercion_narrow_literals(Compiler *compiler, Expr *operation) {
@@ -141,12 +190,12 @@ static void resolve_comparison(Compiler *compiler, Expr *comparison) {
     bool is_equality = comparison_flipped(comparison->comparison) == comparison->comparison;
     CommonType rule = is_equality ? equality_type : comparison_type;
     Type type;
-    if (!rule(compiler->settings, argument_type(comparison, 0), argument_type(comparison, 1),
-              &type)) {
+    if (!rule(compiler, argument_type(comparison, 0), argument_type(comparison, 1), &type)) {
         resolve_fail_operands(compiler, comparison);
     }
     FOR_EACH(side, comparison->children)
         comparison->children.items[side_index] = expr_cast(compiler, side, type);
+    coercion_key_operands(compiler, comparison);
 }
 
 static void resolve_logic(Compiler *compiler, Expr *expr) {
@@ -186,7 +235,8 @@ const Expr *coercion_resolve(Compiler *compiler, const Expr *expr) {
     } else if (expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_NOT) {
         resolve_logic(compiler, result);
     } else if (expr->kind == EXPR_IN) {
-        coercion_unify(compiler, expr, result->children, coercion_common_type);
+        coercion_unify(compiler, expr, result->children, member_type);
+        coercion_key_operands(compiler, result);
     } else if (expr->kind == EXPR_CASE) {
         result->type = resolve_case(compiler, result);
     } else if (expr->kind == EXPR_COALESCE) {

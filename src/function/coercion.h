@@ -3,25 +3,26 @@
 #include "expr/expr.h"
 
 /* The type that both widen to, as for UNION, VALUES and CASE. False if there is none. */
-bool coercion_common_type(const Settings *settings, Type left, Type right, Type *out);
+bool coercion_common_type(Compiler *compiler, Type left, Type right, Type *out);
 
 /* Checks a CAST, comparison, AND, OR, NOT, IS [NOT] NULL, IN, CASE or COALESCE whose children are
  * resolved, and returns it with its casts, type and nullability. */
 const Expr *coercion_resolve(Compiler *compiler, const Expr *expr);
 
 /* The same as coercion_common_type, but a string meets only a string. */
-bool coercion_common_type_strictly(const Settings *settings, Type left, Type right, Type *out);
+bool coercion_common_type_strictly(Compiler *compiler, Type left, Type right, Type *out);
 
 /* Whether a function's argument is cast without being asked to. */
 bool coercion_is_implicit(const Settings *settings, Type from, Type to);
 
 /* Casts every one of `operands`, in place, to their common type. `whole` is what they belong to. */
-typedef bool (*CommonType)(const Settings *settings, Type left, Type right, Type *out);
+typedef bool (*CommonType)(Compiler *compiler, Type left, Type right, Type *out);
 Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, CommonType rule);
 
 /* What to group, join, partition or sort by in place of `expr`: itself, unless it is a nested value
  * that may hold -0.0, which must count as 0.0. Fails for a type that contains a map. */
 const Expr *coercion_key(Compiler *compiler, const Expr *expr);
+void coercion_key_operands(Compiler *compiler, Expr *operation); /* Each child, in place. */
 
 /* Beside a decimal, an integer literal counts as a decimal of just its own digits. Changes the two
  * children of an operator in place. */

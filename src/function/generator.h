@@ -1,10 +1,11 @@
 /* function/generator.h: functions that make rows, such as explode. */
 #pragma once
+#include "column/nested.h"
 #include "expr/expr.h"
 
-typedef struct { /* How far the rows of one call have been made. */
-    Type type;   /* Of the argument. */
-    Value rest;  /* Starts as the argument, which is not null. */
+typedef struct {        /* How far the rows for one argument, which is not null, have been made. */
+    int64_t integer;    /* The argument, if it is one. */
+    NestedReader items; /* Over the argument, if it is nested. */
     int64_t made;
 } Generation;
 

@@ -80,8 +80,9 @@ static Status extreme_kernel(const Call *call, Vector *out) {
 static const Expr *resolve_extreme(Compiler *compiler, Expr *call) {
     /* Nullable whatever the arguments are, since an outer join may later make them all null. */
     call->nullable = true;
-    return resolve_result(
-        call, coercion_unify(compiler, call, call->children, coercion_common_type_strictly));
+    Type type = coercion_unify(compiler, call, call->children, coercion_common_type_strictly);
+    coercion_key_operands(compiler, call);
+    return resolve_result(call, type);
 }
 
 #define UNARY(own_name, shown_name, function, resolver)                                            \

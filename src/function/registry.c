@@ -5,7 +5,8 @@
 static const FunctionFamily *const families[] = {
     &arithmetic_family,      &aggregate_family, &conditional_family, &date_family,
     &date_arithmetic_family, &string_family,    &like_family,        &math_family,
-    &rounding_family,        &bitwise_family,   &hash_family,        &window_family,
+    &rounding_family,        &bitwise_family,   &hash_family,        &constructor_family,
+    &extraction_family,      &generator_family, &window_family,
 };
 
 const Function *function_find(const char *name) {

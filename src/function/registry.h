@@ -20,5 +20,5 @@ const Expr *function_call(Compiler *compiler, const char *name, ExprList argumen
 bool function_is_known_to_spark(const char *name);
 
 extern const FunctionFamily aggregate_family, arithmetic_family, bitwise_family, conditional_family,
-    date_arithmetic_family, date_family, hash_family, like_family, math_family, rounding_family,
-    string_family, window_family;
+    date_arithmetic_family, date_family, hash_family, constructor_family, extraction_family,
+    generator_family, like_family, math_family, rounding_family, string_family, window_family;

@@ -1,5 +1,6 @@
 /* function/string.c: cutting, joining, measuring and changing strings. */
 #include "column/scanner.h"
+#include "function/coercion.h"
 #include "function/kernel.h"
 #include "function/registry.h"
 #include "function/resolve.h"
@@ -249,8 +250,17 @@ static const Expr *resolve_substring(Compiler *compiler, Expr *call) {
 }
 
 static const Expr *resolve_concat(Compiler *compiler, Expr *call) {
-    bool all_binary = call->children.count > 0;
-    FOR_EACH(piece, call->children) all_binary &= piece->type.id == TYPE_BINARY;
+    bool all_binary = call->children.count > 0, any_array = false, all_arrays = true;
+    FOR_EACH(piece, call->children) {
+        all_binary &= piece->type.id == TYPE_BINARY;
+        any_array |= piece->type.id == TYPE_ARRAY;
+        all_arrays &= piece->type.id == TYPE_ARRAY;
+    }
+    if (any_array && !all_arrays)
+        resolve_fail(compiler, call, "DATA_DIFF_TYPES", "an array joins only other arrays");
+    if (any_array) /* Joining their bytes joins their elements. */
+        return resolve_result(call,
+                              coercion_unify(compiler, call, call->children, coercion_common_type));
     return all_binary ? resolve_result(call, type_of(TYPE_BINARY))
                       : resolve_declared(compiler, call);
 }

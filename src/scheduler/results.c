@@ -135,6 +135,7 @@ ResultQueue *result_queue_create(Compiler *compiler, Threads *threads, const Arr
                                         .park = queue_park,
                                         .abort = queue_abort,
                                         .finish = queue_finish});
+    queue->format.pool = compiler->arena->pool;
     queue->ring.previous = queue->ring.next = &queue->ring;
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->changed, NULL);

@@ -321,7 +321,7 @@ static bool is_timestamp(Type type) {
 
 bool parquet_field_reads_as(const ParquetField *field, Type type) {
     Type own = field->column.type;
-    if (field->unsupported != NULL) return false;
+    if (field->unsupported != NULL || type_is_nested(type)) return false;
     if (type_is_integral(own) && type_is_integral(type)) return own.id <= type.id;
     if (type_is_floating(own) && type_is_floating(type)) return own.id <= type.id;
     if (type_width(own) == WIDTH_STRING) return type_width(type) == WIDTH_STRING;

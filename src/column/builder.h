@@ -1,0 +1,19 @@
+/* column/builder.h: builds byte strings of unknown size in an arena, one after another. */
+#pragma once
+#include "base/arena.h"
+
+typedef struct { /* Starts with the first two members set. */
+    Arena *arena;
+    Error *error;
+    char *data;
+    size_t size, capacity;
+    bool failed; /* After one failure, with the error filled, nothing more is appended. */
+} Builder;
+
+void builder_append(Builder *builder, Bytes bytes);
+static inline void builder_append_byte(Builder *builder, char byte) {
+    builder_append(builder, (Bytes){&byte, 1});
+}
+
+/* Gives what was appended since the last call, which lasts as long as the arena. */
+MUST_USE Status builder_finish(Builder *builder, Bytes *out);
