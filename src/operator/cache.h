@@ -3,5 +3,14 @@
 #pragma once
 #include "operator/operator.h"
 
+/* Once it has finished, any number of queries may read it at once, until it is released. */
+Sink *cache_sink(Compiler *compiler, const Runtime *runtime, ExprList input);
+
+typedef struct {
+    int64_t rows;
+    double bytes; /* As Spark measures a cached table, for its planner. */
+} CacheSize;
+CacheSize cache_size(const Sink *finished);
+
 /* Reads the finished sink runtime->caches[index]. */
 Source *cache_source(Compiler *compiler, const Runtime *runtime, size_t index);

@@ -92,9 +92,9 @@ static const char *path_option(Compiler *compiler, const Plan *plan) {
                   "The view has no files. Add OPTIONS (path '...').");
 }
 
-static void create_view(Compiler *compiler, HibanaSession *session, const Plan *plan) {
+void create_view(Compiler *compiler, HibanaSession *session, const Plan *plan) {
     const Command *command = &plan->command;
-    const bool has_query = command->kind == COMMAND_CREATE_VIEW;
+    const bool has_query = command->kind != COMMAND_CREATE_FILE_VIEW;
     const View view = {command->name, has_query ? command->value : NULL,
                        has_query ? NULL : path_option(compiler, plan), command->columns};
     if (!command->replace && *session_view_link(session, compiler->settings, view.name) != NULL) {
@@ -103,6 +103,7 @@ static void create_view(Compiler *compiler, HibanaSession *session, const Plan *
     }
     analyzer_check_view(compiler, &session->resolver, &view,
                         has_query ? plan_child(plan, 0) : NULL);
+    session_uncache_readers(session, compiler->settings, view.name);
     compiler_check(compiler,
                    session_store_view(session, compiler->settings, &view, compiler->error));
 }
@@ -110,6 +111,7 @@ static void create_view(Compiler *compiler, HibanaSession *session, const Plan *
 static void drop_view(Compiler *compiler, HibanaSession *session, const Plan *plan) {
     StoredView **link = session_view_link(session, compiler->settings, plan->command.name);
     if (*link != NULL) {
+        session_uncache_readers(session, compiler->settings, plan->command.name);
         session_drop_view(link);
     } else if (!plan->command.if_exists) {
         compiler_fail(compiler, "TABLE_OR_VIEW_NOT_FOUND", plan->position, "No view is named `%s`.",
@@ -136,7 +138,16 @@ static const Plan *describe(Compiler *compiler, const Plan *resolved) {
     return table_of_strings(compiler, columns, COUNT_OF(columns), cells);
 }
 
-const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *plan) {
+/* The filling waits for the stream to be read, because only then can it be cancelled. */
+static void cache_table(HibanaQuery *query, HibanaSession *session, const Plan *plan) {
+    Cache *cache = session_cache_table(&query->compiler, session, plan);
+    if (plan->command.lazy) return;
+    prepared_use(&query->compiler, &query->prepared, cache, NULL);
+    query->cache_to_fill = cache;
+}
+
+const Plan *run_command(HibanaQuery *query, HibanaSession *session, const Plan *plan) {
+    Compiler *compiler = &query->compiler;
     const Command *command = &plan->command;
     switch (command->kind) {
     case COMMAND_SET: return run_set(compiler, session, command);
@@ -156,9 +167,9 @@ const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *
     case COMMAND_DESCRIBE_QUERY:
         return describe(compiler,
                         analyzer_resolve(compiler, &session->resolver, plan_child(plan, 0)));
-    case COMMAND_CACHE:
-    case COMMAND_UNCACHE:
-    case COMMAND_CLEAR_CACHE:
+    case COMMAND_CACHE: cache_table(query, session, plan); break;
+    case COMMAND_UNCACHE: session_uncache_table(compiler, session, plan); break;
+    case COMMAND_CLEAR_CACHE: session_uncache_readers(session, compiler->settings, NULL); break;
     case COMMAND_EXPLAIN_EXTENDED:
     case COMMAND_EXPLAIN_FORMATTED:
     case COMMAND_EXPLAIN_COST:

@@ -1,6 +1,4 @@
 /* session/query.c: takes a statement from its text to its stream of rows. */
-#include "optimizer/optimizer.h"
-#include "planner/planner.h"
 #include "session/session.h"
 #include "sql/parser.h"
 
@@ -18,6 +16,11 @@ static const Plan *table_of_plan(Compiler *compiler, const char *text) {
     return table_of_strings(compiler, &(Name){"plan"}, 1, (NameList){&text, 1});
 }
 
+static void answer_with(HibanaQuery *query, const Plan *table) {
+    prepared_release(&query->prepared);
+    prepared_plan(&query->compiler, NULL, table, &query->prepared);
+}
+
 static void describe_result(HibanaQuery *query, ExprList output) {
     Compiler *compiler = &query->compiler;
     FOR_EACH(column, output) {
@@ -26,6 +29,23 @@ static void describe_result(HibanaQuery *query, ExprList output) {
         LIST_PUSH(compiler, &query->type_names, type_name(compiler, column->type));
     }
     query->format.zone = compiler->zone;
+}
+
+static const Plan *plan_query(HibanaQuery *query, const HibanaSession *session,
+                              const Plan *parsed) {
+    const Plan *analyzed = analyzer_resolve(&query->compiler, &session->resolver, parsed);
+    prepared_plan(&query->compiler, session->caches, analyzed, &query->prepared);
+    return analyzed;
+}
+
+static const Plan *explain(HibanaQuery *query, const HibanaSession *session, const Plan *command) {
+    Compiler *compiler = &query->compiler;
+    const Plan *analyzed = plan_query(query, session, plan_child(command, 0));
+    const Plan *table =
+        table_of_plan(compiler, command_explanation(compiler, command, analyzed, &query->prepared));
+    query->is_analyzed = command->command.kind == COMMAND_EXPLAIN_ANALYZE;
+    if (!query->is_analyzed) answer_with(query, table);
+    return table;
 }
 
 static void compile(Compiler *compiler, void *context) {
@@ -42,20 +62,19 @@ static void compile(Compiler *compiler, void *context) {
         warn_if_unknown_setting(compiler, session->assignments.items[index].key);
     }
     session->has_run_a_statement = true;
+    session_forget_abandoned_caches(session);
     const Plan *parsed =
         parser_parse(compiler, statement->sql, &(ParserOptions){.zone = compiler->zone});
 
-    const bool is_command = parsed->kind == PLAN_COMMAND;
-    query->is_analyzed = is_command && parsed->command.kind == COMMAND_EXPLAIN_ANALYZE;
-    const bool explains =
-        query->is_analyzed || (is_command && parsed->command.kind == COMMAND_EXPLAIN);
-    const Plan *result = is_command && !explains
-                             ? run_command(compiler, session, parsed)
-                             : analyzer_resolve(compiler, &session->resolver,
-                                                explains ? plan_child(parsed, 0) : parsed);
-    query->plan = planner_plan(compiler, optimizer_run(compiler, result));
-    if (explains) result = table_of_plan(compiler, explain_text(compiler, &query->plan, NULL));
-    if (explains && !query->is_analyzed) query->plan = planner_plan(compiler, result);
+    const Plan *result;
+    if (command_explains(parsed)) {
+        result = explain(query, session, parsed);
+    } else if (parsed->kind == PLAN_COMMAND) {
+        result = run_command(query, session, parsed);
+        prepared_plan(compiler, NULL, result, &query->prepared);
+    } else {
+        result = plan_query(query, session, parsed);
+    }
     describe_result(query, result->output);
 }
 
@@ -130,13 +149,12 @@ static void start(Compiler *compiler, void *context) {
         RunOptions measured = options;
         measured.make_result = discard_result;
         measured.measures = true;
-        QueryRun *run = query_run_start(compiler, &query->plan, &measured);
+        QueryRun *run = prepared_start(compiler, &query->prepared, measured);
         compiler_check(compiler, query_run_end(run, compiler->error));
-        query->plan = planner_plan(
-            compiler,
-            table_of_plan(compiler, explain_text(compiler, &query->plan, query_run_metrics(run))));
+        answer_with(query, table_of_plan(compiler, explain_text(compiler, &query->prepared.physical,
+                                                                query_run_metrics(run))));
     }
-    query->run = query_run_start(compiler, &query->plan, &options);
+    query->run = prepared_start(compiler, &query->prepared, options);
 }
 
 static void end(HibanaQuery *query) {
@@ -145,6 +163,9 @@ static void end(HibanaQuery *query) {
     if (query->run != NULL)
         query->has_failed |= query_run_end(query->run, &query->error) != STATUS_OK;
     if (query->results != NULL) result_queue_destroy(query->results);
+    if (query->has_failed && query->run == NULL && query->cache_to_fill != NULL)
+        query->cache_to_fill->is_abandoned = true;
+    prepared_release(&query->prepared);
 }
 
 static int stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
@@ -204,6 +225,7 @@ void hibana_query_cancel(HibanaQuery *query) { query->is_cancelled = true; }
 
 void hibana_query_close(HibanaQuery *query) {
     if (query == NULL || --query->references > 0) return;
+    prepared_release(&query->prepared);
     arena_release(&query->arena);
     assert(query->pool.used == 0);
     free(query);

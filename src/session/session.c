@@ -86,6 +86,7 @@ HibanaStatus hibana_session_open(HibanaEngine *engine, HibanaSession **out, Hiba
 
 void hibana_session_close(HibanaSession *session) {
     if (session == NULL) return;
+    session_uncache_readers(session, NULL, NULL);
     while (session->views != NULL) session_drop_view(&session->views);
     assignments_clear(&session->assignments);
     free(session);

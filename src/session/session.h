@@ -1,9 +1,7 @@
 /* session/session.h: the three owners behind the public header. */
 #pragma once
-#include "analyzer/analyzer.h"
-#include "hibana/hibana.h"
 #include "scheduler/results.h"
-#include "scheduler/scheduler.h"
+#include "session/cache.h"
 
 typedef struct { /* Owns its strings. A key stands once. */
     Assignment *items;
@@ -34,6 +32,7 @@ struct HibanaSession {
     AssignmentTable assignments;
     bool has_run_a_statement;
     StoredView *views; /* Each is one allocation, with its strings. */
+    Cache *caches;
 };
 
 struct HibanaQuery {
@@ -49,8 +48,9 @@ struct HibanaQuery {
 
     ArrowFormat format;
     NameList type_names;
-    QueryPlan plan;
-    bool is_analyzed; /* The plan is run for EXPLAIN ANALYZE, and its text is the result. */
+    PreparedQuery prepared;
+    Cache *cache_to_fill; /* Of CACHE TABLE. `prepared` has the reference. */
+    bool is_analyzed;     /* The plan is run for EXPLAIN ANALYZE, and its text is the result. */
     bool has_stream, has_ended, has_failed;
     ResultQueue *results;
     QueryRun *run;
@@ -72,8 +72,14 @@ MUST_USE Status session_store_view(HibanaSession *session, const Settings *setti
                                    const View *view, Error *error);
 void session_drop_view(StoredView **link);
 
+/* explain.c */
+bool command_explains(const Plan *parsed);
+const char *command_explanation(Compiler *compiler, const Plan *command, const Plan *analyzed,
+                                const PreparedQuery *query);
+
 /* commands.c: runs a command other than EXPLAIN, and returns its rows as a resolved plan. */
-const Plan *run_command(Compiler *compiler, HibanaSession *session, const Plan *plan);
+const Plan *run_command(HibanaQuery *query, HibanaSession *session, const Plan *plan);
+void create_view(Compiler *compiler, HibanaSession *session, const Plan *command);
 void warn_if_unknown_setting(Compiler *compiler, const char *key);
 /* A table of strings, of which NULL is null. */
 const Plan *table_of_strings(Compiler *compiler, const char *const *columns, size_t width,

@@ -1,0 +1,144 @@
+/* session/cache.c: the life of one cached table. */
+#include "logical/same_plan.h"
+#include "logical/size.h"
+#include "session/session.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+typedef struct { /* A resolver that notes the views that it finds. */
+    Resolver resolver;
+    const HibanaSession *session;
+    const Plan *table;
+    Cache *cache;
+} Creation;
+
+static const View *find_and_note_view(const Resolver *resolver, const Settings *settings,
+                                      const char *name) {
+    const Creation *creation = (const Creation *)resolver;
+    const Resolver *inner = &creation->session->resolver;
+    const View *view = inner->find_view(inner, settings, name);
+    Cache *cache = creation->cache;
+    if (view != NULL)
+        LIST_PUSH(&cache->compiler, &cache->views, compiler_text(&cache->compiler, bytes_of(name)));
+    return view;
+}
+
+static void plan_cache(Compiler *compiler, void *context) {
+    const Creation *creation = context;
+    Cache *cache = creation->cache;
+    compiler_check(compiler, time_zone_load(compiler->arena, cache->settings.time_zone,
+                                            &compiler->zone, compiler->error));
+    cache->zone = time_zone_name(compiler->zone);
+    Plan *table =
+        CLONE(compiler, Plan, .kind = PLAN_TABLE_NAME, .position = creation->table->position);
+    FOR_EACH(part, creation->table->table_name)
+        LIST_PUSH(compiler, &table->table_name, compiler_text(compiler, bytes_of(part)));
+    cache->name = names_join(compiler, table->table_name, ".");
+    cache->analyzed = analyzer_resolve(compiler, &creation->resolver, table);
+    prepared_plan(compiler, creation->session->caches, cache->analyzed, &cache->query);
+    const Physical *root = cache->query.physical.root;
+    cache->contents =
+        CLONE(compiler, CacheContents, .root = root,
+              .partitions = (size_t)MAX(root->partitioning->count, 1),
+              .size = {.rows = -1, .bytes = plan_size(compiler, cache->query.optimized)});
+}
+
+/* Readers are planned on a cache's partitioning, so that must be real, and known beforehand. */
+static Settings with_fixed_partitioning(Settings settings) {
+    settings.fuse_exchanges = false;
+    settings.shuffle_partitions = settings.observed_shuffle_partitions;
+    settings.adaptive.enabled = false;
+    return settings;
+}
+
+Status cache_create(Compiler *statement, const HibanaSession *session, const Plan *table,
+                    Cache **out) {
+    Cache *cache = calloc(1, sizeof *cache);
+    if (cache == NULL) return fail_to_allocate(statement->error);
+    cache->references = 1;
+    cache->engine = session->engine;
+    cache->settings = with_fixed_partitioning(*statement->settings);
+    pthread_mutex_init(&cache->fill_lock, NULL);
+    cache->pool.memory = &session->engine->memory;
+    cache->arena.pool = &cache->pool;
+    cache->compiler =
+        (Compiler){.arena = &cache->arena, .settings = &cache->settings, .error = statement->error};
+    Creation creation = {{find_and_note_view}, session, table, cache};
+    const Status status = compiler_run(&cache->compiler, plan_cache, &creation);
+    if (status == STATUS_OK) {
+        *out = cache;
+    } else {
+        cache_release(cache);
+    }
+    return status;
+}
+
+void cache_release(Cache *cache) {
+    if (--cache->references > 0) return;
+    const CacheContents *contents = cache->contents;
+    if (contents != NULL && contents->rows != NULL) contents->rows->release(contents->rows);
+    prepared_release(&cache->query);
+    arena_release(&cache->arena);
+    assert(cache->pool.used == 0);
+    pthread_mutex_destroy(&cache->fill_lock);
+    free(cache);
+}
+
+/* Expressions do not say in which time zone they work. */
+bool cache_holds(Compiler *compiler, const Cache *cache, const Plan *analyzed) {
+    return plans_are_same(compiler, cache->analyzed, analyzed) &&
+           strcmp(cache->zone, time_zone_name(compiler->zone)) == 0;
+}
+
+typedef struct {
+    Cache *cache;
+    const atomic_bool *is_cancelled;
+    CacheContents *contents;
+} Filling;
+
+static Sink *keep_result(Compiler *compiler, const Runtime *runtime, const Physical *root,
+                         size_t partitions, void *context) {
+    Filling *filling = context;
+    filling->contents = CLONE(compiler, CacheContents, .root = root, .partitions = partitions,
+                              .rows = cache_sink(compiler, runtime, root->output));
+    return filling->contents->rows;
+}
+
+static void run_query(Compiler *compiler, void *context) {
+    Filling *filling = context;
+    Cache *cache = filling->cache;
+    PreparedQuery query = cache->query; /* A run changes it, and may have to be repeated. */
+    QueryRun *run = prepared_start(compiler, &query,
+                                   (RunOptions){.threads = &cache->engine->threads,
+                                                .is_cancelled = filling->is_cancelled,
+                                                .make_result = keep_result,
+                                                .context = filling});
+    compiler_check(compiler, query_run_end(run, compiler->error));
+}
+
+static Status fill_locked(Cache *cache, const atomic_bool *is_cancelled, Error *error) {
+    if (atomic_load(&cache->contents)->rows != NULL) return STATUS_OK;
+    Filling filling = {.cache = cache, .is_cancelled = is_cancelled};
+    cache->compiler.error = error;
+    if (compiler_run(&cache->compiler, run_query, &filling) != STATUS_OK) {
+        if (filling.contents != NULL) filling.contents->rows->release(filling.contents->rows);
+        error->position = NO_POSITION; /* It would be a place in another statement. */
+        return STATUS_ERROR;
+    }
+    filling.contents->size = cache_size(filling.contents->rows);
+    cache->contents = filling.contents;
+    prepared_release(&cache->query);
+    return STATUS_OK;
+}
+
+Status cache_fill(Cache *cache, const atomic_bool *is_cancelled, Error *error) {
+    /* Another query may be filling it. A cancel sets only a flag, so the wait has to poll. */
+    while (pthread_mutex_trylock(&cache->fill_lock) != 0) {
+        if (*is_cancelled) return FAIL(error, "QUERY_CANCELLED", "The query was cancelled.");
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    const Status status = fill_locked(cache, is_cancelled, error);
+    pthread_mutex_unlock(&cache->fill_lock);
+    return status;
+}

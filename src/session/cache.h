@@ -1,0 +1,74 @@
+/* session/cache.h: cached tables, and the planning and starting of queries that may read them. */
+#pragma once
+#include "analyzer/analyzer.h"
+#include "hibana/hibana.h"
+#include "operator/cache.h"
+#include "scheduler/scheduler.h"
+
+typedef struct Cache Cache;
+
+typedef struct {
+    Cache *cache;   /* A reference of its own. */
+    Physical *leaf; /* NULL if the cache is only to be filled. */
+} CacheUse;
+
+typedef struct {
+    const Plan *optimized;
+    QueryPlan physical;
+    LIST(CacheUse) uses;
+} PreparedQuery;
+
+typedef struct { /* Never changes once it is published. */
+    const Physical *root;
+    size_t partitions;
+    CacheSize size; /* Until the cache is filled, an estimate, with -1 rows. */
+    Sink *rows;     /* NULL until then. */
+} CacheContents;
+
+/* A session lists it, but a query that reads it may outlive that, and fill it in any thread. */
+struct Cache {
+    atomic_int references;
+    atomic_bool is_abandoned; /* The statement that was to fill it failed. */
+    _Atomic(const CacheContents *) contents;
+
+    /* Fixed when it is created. */
+    HibanaEngine *engine;
+    Settings settings;
+    const char *name, *zone;
+    const Plan *analyzed;
+    NameList views; /* All that its query reads, also through others. */
+
+    /* The session's alone. */
+    Cache *next;
+    bool has_own_view; /* The view `name` goes with it if it is abandoned. */
+
+    pthread_mutex_t fill_lock; /* Guards the rest. */
+    Pool pool;
+    Arena arena;
+    Compiler compiler;
+    PreparedQuery query;
+};
+
+/* cache.c. The caller has the one reference to *out. `table` is a PLAN_TABLE_NAME. */
+MUST_USE Status cache_create(Compiler *statement, const HibanaSession *session, const Plan *table,
+                             Cache **out);
+void cache_release(Cache *cache);
+bool cache_holds(Compiler *compiler, const Cache *cache, const Plan *analyzed);
+/* Does nothing if it is filled. After a failure it is as it was before. */
+MUST_USE Status cache_fill(Cache *cache, const atomic_bool *is_cancelled, Error *error);
+
+/* prepared.c. *query starts as `{0}`, and must be released even after a jump. `caches` is a
+ * session's list. */
+void prepared_plan(Compiler *compiler, Cache *caches, const Plan *analyzed, PreparedQuery *query);
+void prepared_use(Compiler *compiler, PreparedQuery *query, Cache *cache, Physical *leaf);
+/* Fills the caches that the query uses, and then does as query_run_start. */
+QueryRun *prepared_start(Compiler *compiler, PreparedQuery *query, RunOptions options);
+void prepared_release(PreparedQuery *query); /* Lets go of its caches. May be called twice. */
+
+/* cache_commands.c */
+/* Returns the cache, which is not filled yet unless it was there before. */
+Cache *session_cache_table(Compiler *compiler, HibanaSession *session, const Plan *command);
+void session_uncache_table(Compiler *compiler, HibanaSession *session, const Plan *command);
+/* Forgets the caches that read the view, or all if `view` is NULL. */
+void session_uncache_readers(HibanaSession *session, const Settings *settings, const char *view);
+void session_forget_abandoned_caches(HibanaSession *session);

@@ -1,0 +1,138 @@
+/* session/prepared.c: plans an analyzed query, with caches in place of the parts that they hold. */
+#include "expr/attribute_map.h"
+#include "function/registry.h"
+#include "optimizer/optimizer.h"
+#include "planner/planner.h"
+#include "session/session.h"
+
+static const void *find_function(const char *name) { return function_find(name); }
+
+/* Those of a cache's keys that can be said of the renamed attributes, copied out of its arena. Its
+ * other attributes and its slots would be taken for this statement's. */
+static ExprList restate_keys(Compiler *compiler, ExprList keys, AttributeMap *renaming) {
+    ExprList restated = {0};
+    FOR_EACH(key, keys) {
+        if (!expr_reads_only(key, renaming) || expr_contains_kind(key, EXPR_SLOT)) continue;
+        const Expr *copy = shape_deserialize(
+            compiler, &expr_shape, shape_serialize(compiler, &expr_shape, key), find_function);
+        LIST_PUSH(compiler, &restated, expr_substitute(compiler, copy, renaming));
+    }
+    return restated;
+}
+
+static ExprList restate_ordering(Compiler *compiler, ExprList ordering, AttributeMap *renaming) {
+    ExprList restated = {0};
+    FOR_EACH(order, ordering) {
+        Expr *copy = expr_copy(compiler, order);
+        copy->children = restate_keys(compiler, order->children, renaming);
+        if (copy->children.count == 0) break;
+        LIST_PUSH(compiler, &restated, copy);
+    }
+    return restated;
+}
+
+static const Partitioning *restate_partitioning(Compiler *compiler, const Partitioning *whole,
+                                                AttributeMap *renaming) {
+    const PartitioningList members = partitioning_members(compiler, whole);
+    PartitioningList restated = {0};
+    FOR_EACH(member, members) {
+        Partitioning *copy = compiler_copy(compiler, member, sizeof *member);
+        copy->exprs = restate_keys(compiler, member->exprs, renaming);
+        if (copy->exprs.count == member->exprs.count) LIST_PUSH(compiler, &restated, copy);
+    }
+    return partitioning_collection(compiler, restated, whole->count);
+}
+
+static void describe_leaf(Compiler *compiler, const CacheContents *contents, Physical *leaf) {
+    const Physical *root = contents->root;
+    AttributeMap renaming = attribute_map_pairing(compiler, root->output, leaf->output);
+    leaf->partitioning = restate_partitioning(compiler, root->partitioning, &renaming);
+    leaf->ordering = restate_ordering(compiler, root->ordering, &renaming);
+    leaf->cached.partitions = contents->partitions;
+}
+
+void prepared_use(Compiler *compiler, PreparedQuery *query, Cache *cache, Physical *leaf) {
+    LIST_PUSH(compiler, &query->uses, (CacheUse){cache, leaf});
+    cache->references++;
+}
+
+/* The marks that a join above `replaced` would have reached. */
+static const Plan *with_marks_of(Compiler *compiler, const Plan *replaced, const Plan *plan) {
+    compiler_check_depth(compiler);
+    if (replaced->children.count != 1) return plan;
+    plan = with_marks_of(compiler, plan_child(replaced, 0), plan);
+    return replaced->kind == PLAN_HINTED ? plan_with_child(compiler, replaced, 0, plan) : plan;
+}
+
+static const Plan *read_cache(Compiler *compiler, PreparedQuery *query, Cache *cache,
+                              const Plan *replaced) {
+    const CacheContents *contents = cache->contents;
+    Physical *leaf = CLONE(compiler, Physical, .kind = PHYSICAL_CACHED, .output = replaced->output,
+                           .cached = {.name = compiler_text(compiler, bytes_of(cache->name)),
+                                      .index = query->uses.count});
+    describe_leaf(compiler, contents, leaf);
+    prepared_use(compiler, query, cache, leaf);
+    return with_marks_of(compiler, replaced,
+                         CLONE(compiler, Plan, .kind = PLAN_MATERIALIZED, .output = leaf->output,
+                               .materialized = {.handle = leaf,
+                                                .size = contents->size.bytes,
+                                                .rows = contents->size.rows,
+                                                .max_rows = NO_LIMIT}));
+}
+
+typedef struct {
+    Cache *caches;
+    PreparedQuery *query;
+} Substitution;
+
+static const Plan *use_caches(Compiler *compiler, const Plan *plan, void *context);
+
+static const Expr *use_caches_in_subqueries(Compiler *compiler, const Expr *expr, void *context) {
+    expr = expr_map_children(compiler, expr, use_caches_in_subqueries, context);
+    if (expr->kind != EXPR_SUBQUERY) return expr;
+    const Plan *inner = use_caches(compiler, expr->subquery.plan, context);
+    if (inner == expr->subquery.plan) return expr;
+    Expr *copy = expr_copy(compiler, expr);
+    copy->subquery.plan = inner;
+    return copy;
+}
+
+static const Plan *use_caches(Compiler *compiler, const Plan *plan, void *context) {
+    const Substitution *substitution = context;
+    for (Cache *cache = substitution->caches; cache != NULL; cache = cache->next) {
+        if (cache_holds(compiler, cache, plan))
+            return read_cache(compiler, substitution->query, cache, plan);
+    }
+    return plan_map_expressions(compiler, plan_map_children(compiler, plan, use_caches, context),
+                                use_caches_in_subqueries, context);
+}
+
+void prepared_plan(Compiler *compiler, Cache *caches, const Plan *analyzed, PreparedQuery *query) {
+    if (caches != NULL) analyzed = use_caches(compiler, analyzed, &(Substitution){caches, query});
+    query->optimized = optimizer_run(compiler, analyzed);
+    query->physical = planner_plan(compiler, query->optimized);
+}
+
+QueryRun *prepared_start(Compiler *compiler, PreparedQuery *query, RunOptions options) {
+    Sink **caches = NEW_ARRAY(compiler, Sink *, query->uses.count);
+    FOR_EACH(use, query->uses) {
+        compiler_check(compiler, cache_fill(use.cache, options.is_cancelled, compiler->error));
+        const CacheContents *contents = use.cache->contents;
+        caches[use_index] = contents->rows;
+        if (use.leaf != NULL) describe_leaf(compiler, contents, use.leaf);
+    }
+    /* How many partitions a lazy cache has is sure only now. */
+    if (query->uses.count > 0) {
+        const WarningList given = compiler->warnings;
+        query->physical = planner_plan(compiler, query->optimized);
+        compiler->warnings = given;
+    }
+    options.caches = caches;
+    return query_run_start(compiler, &query->physical, &options);
+}
+
+void prepared_release(PreparedQuery *query) {
+    FOR_EACH(use, query->uses) cache_release(use.cache);
+    query->uses.items = NULL;
+    query->uses.count = 0;
+}
