@@ -24,6 +24,7 @@ static void prepare(Evaluator *evaluator, Program *program, const AttributeMap *
     case EXPR_IN: program->state = in_list_prepare(compiler, expr); return;
     case EXPR_CALL:
     case EXPR_CAST:
+        if (expr->kind == EXPR_CALL && expr->call.function->kernel == NULL) break;
         program->strings.pool = compiler->arena->pool;
         LIST_PUSH(compiler, &evaluator->string_arenas, &program->strings);
         if (expr->kind == EXPR_CALL && expr->call.function->prepare != NULL) {

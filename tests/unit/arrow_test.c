@@ -1,6 +1,8 @@
 /* Exports, against the layouts of the Arrow specification. */
 #include "column/arrow.h"
 
+#include "column/nested.h"
+
 #include <cmocka.h>
 
 static Memory memory;
@@ -13,7 +15,7 @@ static Compiler compiler = {.arena = &arena, .error = &error};
 static struct ArrowArray export_column(Type type, Value value, bool as_text,
                                        const char *expected_format) {
     ColumnPointer column = &(Column){"name", type};
-    ArrowFormat format = {.columns = {&column, 1}, .as_text = as_text};
+    ArrowFormat format = {.columns = {&column, 1}, .as_text = as_text, .pool = &pool};
     assert_int_equal(time_zone_load(&arena, "Asia/Tokyo", &format.zone, &error), STATUS_OK);
     struct ArrowSchema schema;
     assert_int_equal(arrow_export_schema(&format, &schema, &error), STATUS_OK);
@@ -69,11 +71,52 @@ static void text_skips_nulls(void **state) {
     array.release(&array);
 }
 
+/* A nested value whose items are the ints from 0 up to `count`. */
+static Value counting_value(int count) {
+    Builder builder = {.arena = &arena, .error = &error};
+    for (int item = 0; item < count; item++)
+        nested_write(&builder, type_of(TYPE_INT), &(Value){.integer = item});
+    Value value = {0};
+    assert_int_equal(builder_finish(&builder, &value.bytes), STATUS_OK);
+    return value;
+}
+
+static void a_list_may_hold_more_than_a_batch(void **state) {
+    Type type = type_array(&compiler, type_of(TYPE_INT));
+    struct ArrowArray array = export_column(type, counting_value(3000), false, "+l");
+    assert_memory_equal(array.buffers[1], ((int32_t[]){0, 3000, 3000, 6000}), 4 * sizeof(int32_t));
+    assert_int_equal(array.children[0]->length, 6000);
+    assert_int_equal(((const int32_t *)array.children[0]->buffers[1])[5999], 2999);
+    array.release(&array);
+}
+
+static void a_map_is_a_list_of_pairs(void **state) {
+    Type type = type_map(&compiler, type_of(TYPE_INT), type_of(TYPE_INT));
+    struct ArrowArray array = export_column(type, counting_value(4), false, "+m");
+    assert_memory_equal(array.buffers[1], ((int32_t[]){0, 2, 2, 4}), 4 * sizeof(int32_t));
+    struct ArrowArray **pair = array.children[0]->children;
+    assert_memory_equal(pair[0]->buffers[1], ((int32_t[]){0, 2, 0, 2}), 4 * sizeof(int32_t));
+    assert_memory_equal(pair[1]->buffers[1], ((int32_t[]){1, 3, 1, 3}), 4 * sizeof(int32_t));
+    array.release(&array);
+}
+
+static void a_null_struct_keeps_its_place_in_each_field(void **state) {
+    ColumnPointer fields[] = {&(Column){"a", type_of(TYPE_INT)}, &(Column){"b", type_of(TYPE_INT)}};
+    Type type = type_struct(&compiler, (ColumnList){fields, 2});
+    struct ArrowArray array = export_column(type, counting_value(2), false, "+s");
+    assert_int_equal(array.children[1]->length, 3);
+    assert_int_equal(((const int32_t *)array.children[1]->buffers[1])[2], 1);
+    array.release(&array);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_get_their_own_widths),
         cmocka_unit_test(booleans_become_bits),
         cmocka_unit_test(text_skips_nulls),
+        cmocka_unit_test(a_list_may_hold_more_than_a_batch),
+        cmocka_unit_test(a_map_is_a_list_of_pairs),
+        cmocka_unit_test(a_null_struct_keeps_its_place_in_each_field),
     };
     memory_init(&memory, 64 << 20);
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
