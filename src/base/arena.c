@@ -30,6 +30,13 @@ void *arena_allocate_in_new_block(Arena *arena, size_t size, size_t alignment, E
     return buffer.data + HEADER_SIZE;
 }
 
+size_t arena_used_bytes(const Arena *arena) {
+    size_t size = 0;
+    for (const ArenaBlock *block = arena->blocks; block != NULL; block = block->next)
+        size += block->size - OVERHEAD;
+    return size - arena->remaining;
+}
+
 static void release_blocks(Pool *pool, ArenaBlock *block) {
     while (block != NULL) {
         Buffer buffer = {(uint8_t *)block, block->size};

@@ -29,5 +29,6 @@ static inline void *arena_allocate(Arena *arena, size_t size, size_t alignment, 
     return start;
 }
 
+size_t arena_used_bytes(const Arena *arena); /* About what has been allocated. */
 void arena_reset(Arena *arena);   /* Frees every allocation, but keeps a block for the next. */
 void arena_release(Arena *arena); /* Leaves the arena empty and usable. */

@@ -76,7 +76,7 @@ static uint32_t murmur_32(uint32_t seed, uint32_t value) {
     return murmur_finish(murmur_mix(seed, value), 4);
 }
 
-static uint32_t murmur_64(uint32_t seed, uint64_t value) {
+uint32_t spark_hash_64(uint32_t seed, uint64_t value) {
     return murmur_finish(murmur_mix(murmur_mix(seed, (uint32_t)value), (uint32_t)(value >> 32)), 8);
 }
 
@@ -140,7 +140,8 @@ static ALWAYS_INLINE void murmur_column(Width width, const Vector *in, size_t co
             hashes[row] = (uint32_t)murmur_bytes(
                 hashes[row], string_bytes((const StringView *)key.values + row));
         } else if (width == WIDTH_64) {
-            hashes[row] = murmur_64(hashes[row], (uint64_t)load_integer(width, key.values, row));
+            hashes[row] =
+                spark_hash_64(hashes[row], (uint64_t)load_integer(width, key.values, row));
         } else {
             hashes[row] = murmur_32(hashes[row], (uint32_t)load_integer(width, key.values, row));
         }

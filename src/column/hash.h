@@ -15,6 +15,8 @@ void hash_key(const Vector *key, bool is_first, const Row *rows, size_t count, u
 
 enum { SPARK_HASH_SEED = 42 };
 
+uint32_t spark_hash_64(uint32_t seed, uint64_t value); /* Murmur3 of its eight bytes. */
+
 /* Spark's Murmur3, which places rows: replaces hashes[row] with the hash of each value that is not
  * null, seeded by what was there. */
 void spark_hash_update(const Vector *flattened, size_t count, uint32_t *hashes);

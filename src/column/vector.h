@@ -63,7 +63,7 @@ typedef struct {
      * from. Rows are in order by morsel, and within one as they arrive. */
     uint32_t partition;
     uint64_t morsel;
-    uint64_t first_row; /* Straight from an exchange or a sort: its place in its partition. */
+    uint64_t first_row; /* Straight from a sort: its place in its partition. */
 } Batch;
 
 Vector *vector_create(Compiler *compiler, Type type);

@@ -10,7 +10,9 @@ static void prepare(Evaluator *evaluator, Program *program, const AttributeMap *
     const Expr *expr = program->expr;
     switch (expr->kind) {
     case EXPR_LITERAL: vector_set_constant(program->result, &expr->literal); return;
-    case EXPR_SLOT: vector_set_constant(program->result, &evaluator->scalars[expr->slot]); return;
+    case EXPR_SLOT:
+        vector_set_constant(program->result, evaluator->scalar_value(evaluator->slots, expr->slot));
+        return;
     case EXPR_ATTRIBUTE: {
         const AttributeEntry *entry = attribute_map_find(input, expr);
         if (entry == NULL) break;

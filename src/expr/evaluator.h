@@ -9,11 +9,12 @@
 typedef struct Program Program; /* An expression with its scratch vectors, for one worker. */
 typedef Arena *ArenaPointer;
 
-typedef struct { /* Owns programs. Starts with the first three members set. */
+typedef struct { /* Owns programs. Starts with all but the last member set. */
     Compiler *compiler;
     const Environment *environment;
-    const Value
-        *scalars; /* By slot. Those that a program reads are filled before it is compiled. */
+    /* The slots that a program reads are filled before it is compiled. */
+    const Value *(*scalar_value)(const void *slots, uint32_t slot);
+    const void *slots;
     LIST(ArenaPointer) string_arenas;
 } Evaluator;
 

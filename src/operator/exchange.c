@@ -7,43 +7,73 @@ typedef struct {
     Sink sink;
     RowStore store;
     ExprList keys;
+    bool deals_in_turn;
     Limit limit;
     _Atomic uint64_t rows;
-} Exchange;
+} ExchangeSink;
 
 typedef struct {
-    Exchange *exchange;
+    ExchangeSink *exchange;
     RowWriter *writer;
     Projection keys;
-    uint32_t *hashes;
+    uint32_t *partitions;
     RowPointer *pointers;
     uint64_t morsel, rows_of_morsel;
 } ExchangeState;
 
 static void *exchange_open(Sink *sink, Worker *worker) {
-    Exchange *self = (Exchange *)sink;
+    ExchangeSink *self = (ExchangeSink *)sink;
     Compiler *compiler = &worker->compiler;
     return CLONE(compiler, ExchangeState, .exchange = self,
                  .writer = &self->store.writers[worker->index],
                  .keys = projection_compile(&worker->evaluator, self->keys, self->store.columns),
-                 .hashes = compiler_scratch(compiler, BATCH_ROWS * sizeof(uint32_t)),
+                 .partitions = compiler_scratch(compiler, BATCH_ROWS * sizeof(uint32_t)),
                  .pointers = row_pointers_create(compiler));
+}
+
+/* Spark's first partition for an input partition's rows: one draw of its xorshift generator. */
+static uint32_t round_robin_start(uint32_t input, uint32_t partitions) {
+    const uint64_t big_endian = __builtin_bswap64(input);
+    const uint32_t low = spark_hash_64(0x3c074a61, big_endian),
+                   high = spark_hash_64(low, big_endian);
+    uint64_t state = (uint64_t)high << 32 | low;
+    state ^= state << 21;
+    state ^= state >> 35;
+    state ^= state << 4;
+    const uint64_t drawn = state & INT32_MAX;
+    return (uint32_t)((partitions & (partitions - 1)) == 0 ? partitions * drawn >> 31
+                                                           : drawn % partitions);
+}
+
+static Status choose_partitions(ExchangeState *state, const Batch *in, uint32_t *restrict out,
+                                Error *error) {
+    const uint32_t partitions = (uint32_t)state->exchange->store.partitions;
+    if (state->exchange->deals_in_turn) {
+        const uint64_t first = round_robin_start(in->partition, partitions) + in->first_row + 1;
+        for (size_t row = 0; row < in->count; row++)
+            out[row] = (uint32_t)((first + row) % partitions);
+        return STATUS_OK;
+    }
+    for (size_t row = 0; row < in->count; row++) out[row] = SPARK_HASH_SEED;
+    TRY(projection_run_wide(&state->keys, in, error));
+    for (size_t key = 0; key < state->keys.count; key++)
+        spark_hash_update(state->keys.results[key], in->count, out);
+    for (size_t row = 0, count = in->count; row < count; row++) {
+        const int32_t remainder = (int32_t)out[row] % (int32_t)partitions;
+        out[row] = (uint32_t)remainder + (remainder < 0 ? partitions : 0);
+    }
+    return STATUS_OK;
 }
 
 static Status exchange_consume(void *opaque, const Batch *in, Step *next, Error *error) {
     (void)next;
     ExchangeState *state = opaque;
     RowStore *store = &state->exchange->store;
-    for (size_t row = 0; row < in->count; row++) state->hashes[row] = SPARK_HASH_SEED;
-    TRY(projection_run_wide(&state->keys, in, error));
-    for (size_t key = 0; key < state->keys.count; key++)
-        spark_hash_update(state->keys.results[key], in->count, state->hashes);
-    const int32_t partitions = (int32_t)store->partitions;
+    TRY(choose_partitions(state, in, state->partitions, error));
+    state->writer->origin = in->partition;
     for (size_t row = 0; row < in->count; row++) {
-        int32_t remainder = (int32_t)state->hashes[row] % partitions;
-        state->pointers[row] = row_writer_place(
-            state->writer, (uint32_t)(remainder < 0 ? remainder + partitions : remainder),
-            in->morsel, error);
+        state->pointers[row] =
+            row_writer_place(state->writer, state->partitions[row], in->morsel, error);
         if (state->pointers[row] == NULL) return STATUS_ERROR;
     }
     for (size_t column = 0; column < store->layout->count; column++)
@@ -56,7 +86,7 @@ static Status exchange_consume(void *opaque, const Batch *in, Step *next, Error 
  * morsels that have begun. */
 static Status limit_consume(void *opaque, const Batch *in, Step *next, Error *error) {
     ExchangeState *state = opaque;
-    Exchange *self = state->exchange;
+    ExchangeSink *self = state->exchange;
     const uint64_t needed = (uint64_t)limit_end(self->limit);
     state->rows_of_morsel = (in->morsel == state->morsel ? state->rows_of_morsel : 0) + in->count;
     state->morsel = in->morsel;
@@ -68,31 +98,45 @@ static Status limit_consume(void *opaque, const Batch *in, Step *next, Error *er
 
 static Status exchange_finish(void *opaque, Round *next, Error *error) {
     (void)next;
-    Exchange *self = opaque;
+    ExchangeSink *self = opaque;
     return row_store_seal(&self->store, self->limit, SPAN_ROWS, error);
 }
 
-static void exchange_release(Sink *sink) { row_store_release(&((Exchange *)sink)->store); }
+static void exchange_release(Sink *sink) { row_store_release(&((ExchangeSink *)sink)->store); }
+
+static const StageStatistics *exchange_statistics(Compiler *compiler, const Sink *sink) {
+    return row_store_statistics(compiler, &((const ExchangeSink *)sink)->store);
+}
 
 Sink *exchange_sink(Compiler *compiler, const Runtime *runtime, const Partitioning *target,
                     ExprList input) {
-    Exchange *self = CLONE(compiler, Exchange, .keys = target->exprs, .limit = ALL_ROWS,
-                           .sink = {.open = exchange_open,
-                                    .consume = exchange_consume,
-                                    .finish = exchange_finish,
-                                    .release = exchange_release});
+    ExchangeSink *self =
+        CLONE(compiler, ExchangeSink, .keys = target->exprs,
+              .deals_in_turn = target->kind == PARTITIONING_ROUND_ROBIN, .limit = ALL_ROWS,
+              .sink = {.open = exchange_open,
+                       .consume = exchange_consume,
+                       .finish = exchange_finish,
+                       .release = exchange_release,
+                       .statistics = exchange_statistics});
     row_store_init(&self->store, compiler, runtime, input, row_layout_create(compiler, 0, input, 0),
                    (size_t)target->count);
     return &self->sink;
 }
 
 Sink *limit_sink(Compiler *compiler, const Runtime *runtime, Limit limit, ExprList input) {
-    Exchange *self =
-        (Exchange *)exchange_sink(compiler, runtime, partitioning_single(compiler), input);
+    ExchangeSink *self =
+        (ExchangeSink *)exchange_sink(compiler, runtime, partitioning_single(compiler), input);
     self->limit = limit;
     self->sink.consume = limit_consume;
     return &self->sink;
 }
+
+typedef struct {
+    SlotSource base;
+    ReadRangeList ranges;
+    RowStore view;
+    const RowStore *store;
+} ExchangeSource;
 
 typedef struct {
     const RowStore *store;
@@ -102,14 +146,19 @@ typedef struct {
 } ReadState;
 
 static Status read_start(void *opaque, Round *next, Error *error) {
-    (void)next, (void)error;
-    Source *source = opaque;
-    source->morsels = ((const Exchange *)slot_source_sink(source))->store.span_count;
+    (void)next;
+    ExchangeSource *self = opaque;
+    const RowStore *written = &((const ExchangeSink *)slot_source_sink(&self->base.source))->store;
+    if (self->ranges.count > 0) TRY(row_store_view(written, self->ranges, &self->view, error));
+    self->store = self->ranges.count > 0 ? &self->view : written;
+    self->base.source.morsels = self->store->span_count;
     return STATUS_OK;
 }
 
+static void read_release(Source *source) { row_store_release(&((ExchangeSource *)source)->view); }
+
 static void *read_open(const Source *source, Worker *worker) {
-    const RowStore *store = &((const Exchange *)slot_source_sink(source))->store;
+    const RowStore *store = ((const ExchangeSource *)source)->store;
     Compiler *compiler = &worker->compiler;
     return CLONE(compiler, ReadState, .store = store,
                  .reader =
@@ -134,9 +183,12 @@ static Status read_next(void *opaque, Batch *out, Error *error) {
     return STATUS_OK;
 }
 
-Source *exchange_source(Compiler *compiler, const Runtime *runtime, NodeId slot) {
-    return &CLONE(compiler, SlotSource,
-                  {.start = read_start, .open = read_open, .seek = read_seek, .next = read_next},
-                  runtime, slot)
-                ->source;
+Source *exchange_source(Compiler *compiler, const Runtime *runtime, NodeId slot,
+                        ReadRangeList ranges) {
+    const Source source = {.start = read_start,
+                           .open = read_open,
+                           .seek = read_seek,
+                           .next = read_next,
+                           .release = read_release};
+    return &CLONE(compiler, ExchangeSource, {source, runtime, slot}, .ranges = ranges)->base.source;
 }

@@ -3,11 +3,14 @@
 #pragma once
 #include "operator/operator.h"
 
-/* To a hash partitioning, placed as Spark places rows, or to a single partition. */
+/* To a single partition, or by hash or round robin as Spark places rows. Round robin must be fed
+ * straight from a sort's source, which numbers the rows. */
 Sink *exchange_sink(Compiler *compiler, const Runtime *runtime, const Partitioning *target,
                     ExprList input);
 /* Keeps the rows that a limit selects, as one partition, and stops its pipeline once it has them.
  */
 Sink *limit_sink(Compiler *compiler, const Runtime *runtime, Limit limit, ExprList input);
 
-Source *exchange_source(Compiler *compiler, const Runtime *runtime, NodeId slot);
+/* Gives the partitions as they were written if there are no `ranges`, and else one for each. */
+Source *exchange_source(Compiler *compiler, const Runtime *runtime, NodeId slot,
+                        ReadRangeList ranges);

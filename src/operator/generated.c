@@ -88,9 +88,9 @@ Source *range_source(Compiler *compiler, const Physical *range) {
                                                   .partitions = (uint64_t)range->range.splits});
 }
 
-Source *values_source(Compiler *compiler, const Physical *values) {
+Source *values_source(Compiler *compiler, const Physical *values, size_t partitions) {
     return generated_source(compiler, (Generated){.source.next = values_next,
                                                   .node = values,
                                                   .rows = values->values.rows,
-                                                  .partitions = 1});
+                                                  .partitions = partitions});
 }

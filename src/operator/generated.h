@@ -3,4 +3,4 @@
 #include "operator/operator.h"
 
 Source *range_source(Compiler *compiler, const Physical *range);
-Source *values_source(Compiler *compiler, const Physical *values);
+Source *values_source(Compiler *compiler, const Physical *values, size_t partitions);

@@ -57,7 +57,7 @@ static void *join_open(const Operator *base, Worker *worker) {
         .streamed_rows = selection_create(compiler), .selected = selection_create(compiler),
         .built_rows = row_pointers_create(compiler), .streamed_count = streamed.count,
         .gathered = vectors_create(compiler, streamed),
-        .built = row_reader_create(compiler, store->layout, store->columns, built),
+        .built = row_reader_create(compiler, store->layout, store->columns, table->collector.input),
         .columns = NEW_ARRAY(compiler, Vector *, streamed.count + built.count + 1),
         .exists = vector_create(compiler, type_of(TYPE_BOOLEAN)));
     state->streamed_columns = state->columns + (join->build_side == 0 ? built.count : 0);

@@ -234,6 +234,13 @@ static void table_release(Sink *sink) {
     row_store_release(&table->collector.store);
 }
 
+static const StageStatistics *table_statistics(Compiler *compiler, const Sink *sink) {
+    const JoinTable *table = (const JoinTable *)sink;
+    StageStatistics *statistics = row_store_statistics(compiler, &table->collector.store);
+    statistics->has_null_key = table->key_count > 0 && table->keyed_rows < statistics->rows;
+    return statistics;
+}
+
 Sink *join_table_sink(Compiler *compiler, const Runtime *runtime, const JoinTableOptions *options) {
     const size_t keys = options->keys.count;
     JoinTable *table =
@@ -252,6 +259,7 @@ Sink *join_table_sink(Compiler *compiler, const Runtime *runtime, const JoinTabl
     collector->sink.consume = table_consume;
     collector->sink.finish = table_finish;
     collector->sink.release = table_release;
+    collector->sink.statistics = table_statistics;
     table->sorter = (Sorter){.store = &collector->store,
                              .keys = {collector->store.layout, options->orders},
                              .after_sorting = chain_equal_rows};

@@ -17,8 +17,8 @@ typedef struct { /* What all the pipelines of one query share. */
     const Settings *settings;
     Environment environment;
     size_t workers;
-    Sink **slots;   /* By NodeId. A pipeline starts once the slots that it reads have finished. */
-    Value *scalars; /* By NodeId: the value of each scalar subquery. */
+    Sink **slots; /* By NodeId. A pipeline starts once the slots that it reads have finished. */
+
     Sink *const *caches; /* The cached tables that the plan reads, by their index in it. */
 } Runtime;
 
@@ -78,7 +78,9 @@ struct Sink {
     void (*close)(void *state);                              /* Optional. */
     Status (*finish)(void *self, Round *next, Error *error); /* Optional. */
     void (*release)(Sink *sink); /* Frees its rows; may be called twice, or with no input seen. */
-    atomic_bool is_satisfied;    /* No morsel that has not begun can matter. */
+    /* Of the sink of an exchange, once it has finished. */
+    const StageStatistics *(*statistics)(Compiler *compiler, const Sink *sink);
+    atomic_bool is_satisfied; /* No morsel that has not begun can matter. */
 };
 
 /* A source whose rows lie in a sink, which is in `slot` by the time that the source starts. */

@@ -46,8 +46,8 @@ static Status close_run(RowWriter *writer, uint32_t partition, Error *error) {
     const size_t used = writer->run_count * sizeof(RowRun);
     TRY(pool_reserve(writer->memory.pool, &writer->runs, used + sizeof(RowRun), used, error));
     uint32_t count = (uint32_t)((size_t)(run->next - run->start) / writer->row_size);
-    ((RowRun *)writer->runs.data)[writer->run_count] =
-        (RowRun){run->start, count, partition, run->morsel, writer->run_count};
+    ((RowRun *)writer->runs.data)[writer->run_count] = (RowRun){
+        run->start, count, partition, run->morsel, (uint32_t)writer->run_count, run->origin};
     writer->run_count++;
     run->start = run->next;
     return STATUS_OK;
@@ -72,13 +72,15 @@ RowPointer row_writer_start_run(RowWriter *writer, uint32_t partition, uint64_t 
     if (close_run(writer, partition, error) != STATUS_OK) return NULL;
     RunInProgress *run = &writer->open[partition];
     if (run->next == run->end) {
-        size_t rows = MIN(MAX(2 * run->chunk_rows, (size_t)FIRST_CHUNK_ROWS),
+        size_t rows = MIN(MAX(2 * (size_t)run->chunk_rows, (size_t)FIRST_CHUNK_ROWS),
                           MAX(LARGEST_CHUNK_BYTES / writer->row_size, (size_t)1));
         RowPointer chunk = arena_allocate(&writer->memory, rows * writer->row_size, 8, error);
         if (chunk == NULL) return NULL;
-        *run = (RunInProgress){chunk, chunk, chunk + rows * writer->row_size, .chunk_rows = rows};
+        *run = (RunInProgress){chunk, chunk, chunk + rows * writer->row_size,
+                               .chunk_rows = (uint32_t)rows};
     }
     run->morsel = morsel;
+    run->origin = writer->origin;
     run->next += writer->row_size;
     return run->start;
 }
@@ -120,9 +122,8 @@ static Status gather_runs(RowStore *store, size_t *count, Error *error) {
     return STATUS_OK;
 }
 
-Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *error) {
-    size_t run_count;
-    TRY(gather_runs(store, &run_count, error));
+static Status make_spans(RowStore *store, size_t run_count, Limit limit, size_t span_rows,
+                         Error *error) {
     TRY(pool_acquire(store->pool, run_count * sizeof(RowSpan), &store->span_memory, error));
     RowSpan *spans = (RowSpan *)store->span_memory.data, *span = NULL;
     size_t to_skip = (size_t)limit.offset;
@@ -143,6 +144,74 @@ Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *err
     }
     store->spans = spans;
     return STATUS_OK;
+}
+
+Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *error) {
+    size_t run_count;
+    TRY(gather_runs(store, &run_count, error));
+    return make_spans(store, run_count, limit, span_rows, error);
+}
+
+static size_t first_span_from(const RowStore *store, uint32_t partition) {
+    size_t low = 0, high = store->span_count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        *(store->spans[middle].partition < partition ? &low : &high) =
+            middle + (store->spans[middle].partition < partition);
+    }
+    return low;
+}
+
+Status row_store_view(const RowStore *store, ReadRangeList ranges, RowStore *view, Error *error) {
+    *view = (RowStore){.layout = store->layout,
+                       .columns = store->columns,
+                       .partitions = ranges.count,
+                       .pool = store->pool,
+                       .simd = store->simd};
+    size_t count = 0;
+    FOR_EACH(range, ranges) {
+        for (size_t span = first_span_from(store, range->first);
+             span < store->span_count && store->spans[span].partition < range->end; span++) {
+            const RowRun *runs = store->spans[span].runs;
+            for (const RowRun *run = runs; run < runs + store->spans[span].run_count; run++) {
+                if (run->origin < range->first_origin || run->origin >= range->end_origin) continue;
+                TRY(pool_reserve(view->pool, &view->run_memory, (count + 1) * sizeof *run,
+                                 count * sizeof *run, error));
+                RowRun *copy = (RowRun *)view->run_memory.data + count++;
+                *copy = *run;
+                copy->partition = (uint32_t)range_index;
+            }
+        }
+    }
+    return count == 0 ? STATUS_OK : make_spans(view, count, ALL_ROWS, SPAN_ROWS, error);
+}
+
+StageStatistics *row_store_statistics(Compiler *compiler, const RowStore *store) {
+    StageStatistics *statistics =
+        CLONE(compiler, StageStatistics, .rows = store->rows, .origins = 1);
+    /* Spark's row has a word of null bits and a word a column, and then its strings and wide
+     * decimals. */
+    double row_size = 8;
+    for (size_t column = 0; column < store->layout->count; column++)
+        row_size += width_size(store->layout->columns[column].width) > 8 ? 16 : 8;
+    statistics->bytes = row_size * (double)store->rows;
+    for (size_t writer = 0; writer < store->writer_count; writer++)
+        statistics->bytes += (double)arena_used_bytes(&store->writers[writer].strings);
+    for (const RowSpan *span = store->spans; span < store->spans + store->span_count; span++) {
+        for (const RowRun *run = span->runs; run < span->runs + span->run_count; run++) {
+            StagePiece *last = statistics->pieces.count > 0
+                                   ? &statistics->pieces.items[statistics->pieces.count - 1]
+                                   : NULL;
+            if (last != NULL && last->partition == run->partition && last->origin == run->origin) {
+                last->rows += run->count;
+            } else {
+                LIST_PUSH(compiler, &statistics->pieces,
+                          (StagePiece){run->partition, run->origin, run->count});
+            }
+            statistics->origins = MAX(statistics->origins, (size_t)run->origin + 1);
+        }
+    }
+    return statistics;
 }
 
 SpanCursor span_cursor(const RowStore *store, size_t span) {

@@ -10,13 +10,14 @@ typedef struct {
     RowPointer rows;
     uint32_t count, partition;
     uint64_t morsel;
-    uint64_t sequence; /* Among its writer's runs. */
+    uint32_t sequence; /* Among its writer's runs. */
+    uint32_t origin;   /* In an exchange, the input partition that its rows came from. */
 } RowRun;
 
 typedef struct { /* The open run of one partition, and the room after it. */
     RowPointer start, next, end;
     uint64_t morsel;
-    size_t chunk_rows;
+    uint32_t chunk_rows, origin;
 } RunInProgress;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     size_t partitions, row_size;
     Buffer runs;
     size_t run_count;
+    uint32_t origin; /* Of the morsel that is being written. */
 } RowWriter;
 
 typedef struct { /* Consecutive runs of one partition: one task's share of a sealed store. */
@@ -83,6 +85,14 @@ MUST_USE Status row_writer_append(RowWriter *writer, RowLayout *layout, Vector *
 /* Keeps the rows that `limit` selects, in spans that end after about `span_rows`. */
 MUST_USE Status row_store_seal(RowStore *store, Limit limit, size_t span_rows, Error *error);
 #define ALL_ROWS ((Limit){.count = NO_LIMIT})
+
+/* Makes `view` a sealed store of the same rows, with one partition for each range. It must be
+ * released, even after an error, and before the store is. */
+MUST_USE Status row_store_view(const RowStore *store, ReadRangeList ranges, RowStore *view,
+                               Error *error);
+
+/* Of a sealed store. */
+StageStatistics *row_store_statistics(Compiler *compiler, const RowStore *store);
 
 typedef struct {
     const RowRun *run, *end;

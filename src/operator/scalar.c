@@ -2,7 +2,7 @@
 
 typedef struct {
     Sink sink;
-    Value *value;
+    Value value;
     Arena text;
     _Atomic uint64_t rows;
 } Scalar;
@@ -24,8 +24,8 @@ static Status scalar_consume(void *state, const Batch *in, Step *next, Error *er
     if (atomic_fetch_add(&self->rows, in->count) + in->count > 1)
         return fail_with_too_many_rows(error);
     vector_flatten(in->columns[0], 1);
-    *self->value = vector_get(in->columns[0], 0);
-    Bytes *bytes = &self->value->bytes;
+    self->value = vector_get(in->columns[0], 0);
+    Bytes *bytes = &self->value.bytes;
     if (bytes->data == NULL) return STATUS_OK;
     char *copy = arena_allocate(&self->text, bytes->size, 1, error);
     if (copy == NULL) return STATUS_ERROR;
@@ -35,11 +35,14 @@ static Status scalar_consume(void *state, const Batch *in, Step *next, Error *er
 
 static void scalar_release(Sink *sink) { arena_release(&((Scalar *)sink)->text); }
 
-Sink *scalar_sink(Compiler *compiler, const Runtime *runtime, NodeId slot) {
-    runtime->scalars[slot].is_null = true;
+Sink *scalar_sink(Compiler *compiler, const Runtime *runtime) {
     return &CLONE(
                 compiler, Scalar,
                 .sink = {.open = scalar_open, .consume = scalar_consume, .release = scalar_release},
-                .value = &runtime->scalars[slot], .text.pool = runtime->pool)
+                .value.is_null = true, .text.pool = runtime->pool)
                 ->sink;
+}
+
+const Value *scalar_value(const void *runtime, uint32_t slot) {
+    return &((const Scalar *)((const Runtime *)runtime)->slots[slot])->value;
 }

@@ -1,6 +1,7 @@
 #include "operator/scan_tests.h"
 
 #include "operator/join_table.h"
+#include "operator/scalar.h"
 
 static ScanTest test_reading(Compiler *compiler, const AttributeMap *columns, const Expr *expr) {
     ScanTest test = {0};
@@ -54,7 +55,7 @@ static ColumnBounds bounds_of(const Expr *expr, const RowGroupFacts *facts) {
                                      facts->runtime->settings);
     }
     const Value *value = expr->kind == EXPR_LITERAL ? &expr->literal
-                         : expr->kind == EXPR_SLOT  ? &facts->runtime->scalars[expr->slot]
+                         : expr->kind == EXPR_SLOT  ? scalar_value(facts->runtime, expr->slot)
                                                     : NULL;
     if (value == NULL) return (ColumnBounds){0};
     return (ColumnBounds){.has_range = !value->is_null,

@@ -36,10 +36,24 @@ Sink *sort_sink(Compiler *compiler, const Runtime *runtime, ExprList orders, Exp
     return &self->collector.sink;
 }
 
+static const StageStatistics *range_statistics(Compiler *compiler, const Sink *sink) {
+    const Sorter *sorter = &((const Sort *)sink)->sorter;
+    StageStatistics *statistics = row_store_statistics(compiler, sorter->store);
+    statistics->pieces.count = 0;
+    for (uint32_t bucket = 0; bucket < sorter->bucket_count; bucket++) {
+        LIST_PUSH(compiler, &statistics->pieces,
+                  (StagePiece){bucket, 0,
+                               sorter->bucket_starts[bucket + 1] - sorter->bucket_starts[bucket]});
+    }
+    return statistics;
+}
+
 Sink *range_exchange_sink(Compiler *compiler, const Runtime *runtime, const Partitioning *target,
                           ExprList input) {
     Sink *sink = sort_sink(compiler, runtime, target->exprs, input, 1);
     ((Sort *)sink)->sorter.range_partitions = (size_t)target->count;
+    ((Sort *)sink)->sorter.samples_a_bucket = (size_t)runtime->settings->range_sample_size;
+    sink->statistics = range_statistics;
     return sink;
 }
 
@@ -170,55 +184,93 @@ Sink *top_n_sink(Compiler *compiler, const Runtime *runtime, ExprList orders, Ex
     return sink;
 }
 
+typedef struct { /* One morsel: entries of one bucket. */
+    size_t first, end;
+    size_t partition_start;
+    uint32_t partition;
+} Slice;
+
+typedef struct {
+    SlotSource base;
+    ReadRangeList ranges;
+    Buffer slices;
+} SortSource;
+
 typedef struct {
     const Sort *sort;
+    const Slice *slices;
     RowReader reader;
     RowPointer *pointers;
-    size_t next, end;
+    Slice rest;
 } ReadState;
 
 static Status read_start(void *opaque, Round *next, Error *error) {
-    (void)next, (void)error;
-    Source *source = opaque;
-    source->morsels = ((const Sort *)slot_source_sink(source))->sorter.bucket_count;
+    (void)next;
+    SortSource *self = opaque;
+    const Sort *sort = slot_source_sink(&self->base.source);
+    const Sorter *sorter = &sort->sorter;
+    TRY(pool_acquire(sorter->store->pool,
+                     (sorter->bucket_count + sorter->store->rows / SPAN_ROWS) * sizeof(Slice),
+                     &self->slices, error));
+    Slice slice = {0};
+    for (size_t bucket = 0; bucket < sorter->bucket_count; bucket++) {
+        uint32_t partition =
+            self->ranges.count > 0 ? slice.partition : sorter_partition_of(sorter, bucket);
+        while (partition + 1 < self->ranges.count && bucket >= self->ranges.items[partition]->end)
+            partition++;
+        if (partition != slice.partition) slice.partition_start = sorter->bucket_starts[bucket];
+        slice.partition = partition;
+        const size_t end = MIN(sorter->bucket_starts[bucket + 1], (size_t)limit_end(sort->limit));
+        for (slice.first = MAX(sorter->bucket_starts[bucket], (size_t)sort->limit.offset);
+             slice.first < end; slice.first = slice.end) {
+            slice.end = MIN(slice.first + SPAN_ROWS, end);
+            ((Slice *)self->slices.data)[self->base.source.morsels++] = slice;
+        }
+    }
     return STATUS_OK;
+}
+
+static void read_release(Source *source) {
+    pool_release(((SlotSource *)source)->runtime->pool, &((SortSource *)source)->slices);
 }
 
 static void *read_open(const Source *source, Worker *worker) {
     const Sort *self = slot_source_sink(source);
     const RowStore *store = &self->collector.store;
     return CLONE(&worker->compiler, ReadState, .sort = self,
+                 .slices = (const Slice *)((const SortSource *)source)->slices.data,
                  .pointers = row_pointers_create(&worker->compiler),
                  .reader = row_reader_create(&worker->compiler, store->layout, store->columns,
                                              self->output));
 }
 
-static Status read_seek(void *opaque, size_t bucket, uint32_t *partition, Error *error) {
+static Status read_seek(void *opaque, size_t morsel, uint32_t *partition, Error *error) {
     (void)error;
     ReadState *state = opaque;
-    const Sort *self = state->sort;
-    *partition = sorter_partition_of(&self->sorter, bucket);
-    state->end = MIN(self->sorter.bucket_starts[bucket + 1], (size_t)limit_end(self->limit));
-    state->next =
-        MIN(MAX(self->sorter.bucket_starts[bucket], (size_t)self->limit.offset), state->end);
+    state->rest = state->slices[morsel];
+    *partition = state->rest.partition;
     return STATUS_OK;
 }
 
 static Status read_next(void *opaque, Batch *out, Error *error) {
     (void)error;
     ReadState *state = opaque;
-    out->count = MIN(state->end - state->next, (size_t)BATCH_ROWS);
+    Slice *rest = &state->rest;
+    out->count = MIN(rest->end - rest->first, (size_t)BATCH_ROWS);
     out->columns = state->reader.vectors;
+    out->first_row = rest->first - rest->partition_start;
     for (size_t row = 0; row < out->count; row++)
-        state->pointers[row] = state->sort->sorter.entries[state->next + row].row;
-    state->next += out->count;
+        state->pointers[row] = state->sort->sorter.entries[rest->first + row].row;
+    rest->first += out->count;
     row_reader_point(&state->reader, state->pointers);
     return STATUS_OK;
 }
 
-Source *sort_source(Compiler *compiler, const Runtime *runtime, NodeId slot) {
-    return &CLONE(compiler, SlotSource,
-                  {.start = read_start, .open = read_open, .seek = read_seek, .next = read_next},
-                  runtime, slot)
-                ->source;
+Source *sort_source(Compiler *compiler, const Runtime *runtime, NodeId slot, ReadRangeList ranges) {
+    const Source source = {.start = read_start,
+                           .open = read_open,
+                           .seek = read_seek,
+                           .next = read_next,
+                           .release = read_release};
+    return &CLONE(compiler, SortSource, {source, runtime, slot}, .ranges = ranges)->base.source;
 }

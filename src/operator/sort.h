@@ -2,7 +2,7 @@
 #pragma once
 #include "operator/operator.h"
 
-/* Sorts each partition. */
+/* Sorts each partition. With no orders it keeps the rows as they come. */
 Sink *sort_sink(Compiler *compiler, const Runtime *runtime, ExprList orders, ExprList input,
                 size_t partitions);
 /* These two take one partition. */
@@ -11,4 +11,5 @@ Sink *top_n_sink(Compiler *compiler, const Runtime *runtime, ExprList orders, Ex
 Sink *range_exchange_sink(Compiler *compiler, const Runtime *runtime, const Partitioning *target,
                           ExprList input);
 
-Source *sort_source(Compiler *compiler, const Runtime *runtime, NodeId slot);
+/* For a range exchange, `ranges` may give the partitions that each of the output's is made of. */
+Source *sort_source(Compiler *compiler, const Runtime *runtime, NodeId slot, ReadRangeList ranges);

@@ -2,7 +2,7 @@
 
 #include "column/hash.h"
 
-enum { MOST_BUCKETS = 1024, SAMPLES_A_BUCKET = 16, TASKS_A_WORKER = 8 };
+enum { MOST_BUCKETS = 1024, SAMPLES_A_BUCKET = 16, MOST_SAMPLES = 100000, TASKS_A_WORKER = 8 };
 
 static RowPointer row_at(const RowStore *store, size_t *span, size_t position) {
     while (store->spans[*span].first_row + store->spans[*span].rows <= position) ++*span;
@@ -15,7 +15,9 @@ static RowPointer row_at(const RowStore *store, size_t *span, size_t position) {
 /* Takes one row, at a place that does not depend on timing, from each stretch of the store. */
 static Status choose_splitters(Sorter *sorter, Error *error) {
     const size_t rows = sorter->store->rows,
-                 count = MIN(rows, sorter->bucket_count * SAMPLES_A_BUCKET);
+                 wanted =
+                     sorter->bucket_count * MAX(sorter->samples_a_bucket, (size_t)SAMPLES_A_BUCKET);
+    const size_t count = MIN(rows, MIN(wanted, MAX(sorter->bucket_count, (size_t)MOST_SAMPLES)));
     SortEntry *sample = sorter->splitters =
         arena_allocate(&sorter->scratch, count * sizeof *sample, 8, error);
     if (sample == NULL) return STATUS_ERROR;
@@ -135,6 +137,7 @@ Status sorter_start(Sorter *sorter, Round *next, Error *error) {
     size_t wanted = sorter->range_partitions > 0
                         ? sorter->range_partitions
                         : MIN(store->rows / (SPAN_ROWS / 2), (size_t)MOST_BUCKETS);
+    if (sorter->keys.orders.count == 0) wanted = 1;
     sorter->bucket_count =
         store->partitions > 1 ? store->partitions : MAX(MIN(wanted, store->rows), (size_t)1);
     sorter->tasks = MIN(store->span_count, TASKS_A_WORKER * store->writer_count);

@@ -11,6 +11,7 @@ typedef struct {
     const RowStore *store;
     SortKeys keys;
     size_t range_partitions; /* For a range exchange, at most how many buckets; else 0. */
+    size_t samples_a_bucket;
     /* Optional: called with each bucket once it is sorted. */
     void (*after_sorting)(const SortKeys *keys, const SortEntry *entries, size_t count);
 

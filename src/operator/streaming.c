@@ -73,19 +73,18 @@ static void *open_stateless(const Operator *self, Worker *worker) {
 
 typedef struct {
     Operator base;
-    bool collapses;
-    uint32_t offset;
+    uint64_t from, to, offset;
 } Relabel;
 
 static Status relabel_step(void *state, const Batch *in, Batch *out, Step *next, Error *error) {
     (void)next, (void)error;
     const Relabel *self = state;
-    out->partition = (self->collapses ? 0 : in->partition) + self->offset;
+    out->partition = (uint32_t)(((in->partition + 1) * self->to - 1) / self->from + self->offset);
     return STATUS_OK;
 }
 
-Operator *relabel_operator(Compiler *compiler, bool collapses, uint32_t offset) {
-    return &CLONE(compiler, Relabel, {.open = open_stateless, .step = relabel_step}, collapses,
+Operator *relabel_operator(Compiler *compiler, size_t from, size_t to, size_t offset) {
+    return &CLONE(compiler, Relabel, {.open = open_stateless, .step = relabel_step}, from, to,
                   offset)
                 ->base;
 }

@@ -4,8 +4,8 @@
 
 Operator *filter_operator(Compiler *compiler, const Expr *condition, ExprList input);
 Operator *project_operator(Compiler *compiler, ExprList projections, ExprList input);
-/* Adds `offset` to each batch's partition, after setting that to 0 if `collapses`. */
-Operator *relabel_operator(Compiler *compiler, bool collapses, uint32_t offset);
+/* Deals `from` partitions into `to`, neighbours together, and numbers those from `offset`. */
+Operator *relabel_operator(Compiler *compiler, size_t from, size_t to, size_t offset);
 Operator *count_operator(Compiler *compiler, _Atomic uint64_t *rows);
 
 Vector **vectors_create(Compiler *compiler, ExprList attributes);

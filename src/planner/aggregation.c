@@ -35,6 +35,10 @@ static const Physical *add_phase(QueryPlan *query, const Plan *logical, Aggregat
         aggregation.results = expr_list_concat(
             compiler, aggregation.keys, expr_to_attributes(compiler, aggregation.primitives));
     }
+    FOR_EACH(primitive, aggregation.primitives) {
+        aggregation.is_sorted |=
+            type_width(primitive->type) == WIDTH_STRING && !compiler->settings->hash_all_aggregates;
+    }
     return physical_over(
         query,
         (Physical){.kind = PHYSICAL_AGGREGATE, .logical = logical, .aggregation = aggregation},
@@ -89,15 +93,17 @@ const Physical *plan_aggregation(QueryPlan *query, const Plan *aggregate, const 
     if (distinct.computed.count > 0) {
         ExprList projections = expr_list_concat(compiler, input->output, distinct.computed);
         input = physical_over(
-            query, (Physical){.kind = PHYSICAL_PROJECT, .projections = projections}, input);
+            query,
+            (Physical){.kind = PHYSICAL_PROJECT, .logical = aggregate, .projections = projections},
+            input);
     }
     if (distinct_calls.count > 0) {
         ExprList finer = keys, merges = expr_list_map(compiler, primitives, merging, NULL);
         FOR_EACH(attribute, distinct.attributes) expr_list_add_unique(compiler, &finer, attribute);
-        input = add_phase(query, NULL,
+        input = add_phase(query, aggregate,
                           (Aggregation){PHASE_PARTIAL, finer, primitives, .calls = calls}, input);
-        input = add_phase(query, NULL, (Aggregation){PHASE_MERGE, finer, merges, .calls = calls},
-                          input);
+        input = add_phase(query, aggregate,
+                          (Aggregation){PHASE_MERGE, finer, merges, .calls = calls}, input);
         primitives = expr_list_concat(compiler, merges, distinct_primitives);
         calls = expr_list_concat(compiler, calls, distinct_calls);
     }
@@ -106,6 +112,6 @@ const Physical *plan_aggregation(QueryPlan *query, const Plan *aggregate, const 
     return add_phase(query, aggregate,
                      (Aggregation){PHASE_FINAL, keys,
                                    expr_list_map(compiler, primitives, merging, NULL), results,
-                                   calls},
+                                   .calls = calls},
                      input);
 }

@@ -6,125 +6,269 @@
  *                                         +- X                                                   */
 #include "planner/passes.h"
 
-static const Physical *exchange(QueryPlan *query, const Partitioning *partitioning,
-                                const Physical *input) {
-    return physical_over(query,
-                         (Physical){.kind = PHYSICAL_EXCHANGE,
-                                    .logical = input->logical,
-                                    .partitioning = partitioning},
+static const Physical *add_exchange(QueryPlan *query, const Partitioning *partitioning,
+                                    const Physical *input) {
+    return physical_over(query, (Physical){.kind = PHYSICAL_EXCHANGE, .partitioning = partitioning},
                          input);
 }
 
-/* Spark adds to the algebra that any one partition holds all tuples. */
-static bool meets(const Partitioning *partitioning, const Distribution *required) {
-    return partitioning_satisfies(partitioning, required) ||
-           (required->kind == DISTRIBUTION_ALL_TUPLES && partitioning->count == 1);
+static const Physical *add_sort(QueryPlan *query, ExprList orders, const Physical *input) {
+    return physical_over(query, (Physical){.kind = PHYSICAL_SORT, .sort.orders = orders}, input);
+}
+
+static bool is_open_exchange(const Physical *node) {
+    return node->kind == PHYSICAL_EXCHANGE && !physical_is_settled(node);
+}
+
+/* The algebra's `satisfies`, with what Spark adds to it. */
+static bool meets(Compiler *compiler, const Partitioning *partitioning,
+                  const Distribution *required) {
+    if (required->kind == DISTRIBUTION_ALL_TUPLES && partitioning->count == 1) return true;
+    const bool needs_all_keys =
+        required->kind == DISTRIBUTION_CLUSTERED && compiler->settings->all_keys_for_distribution;
+    const PartitioningList members = partitioning_members(compiler, partitioning);
+    FOR_EACH(member, members) {
+        if (!partitioning_satisfies(member, required)) continue;
+        const ExprList keys = member->kind == PARTITIONING_RANGE
+                                  ? expr_order_keys(compiler, member->exprs)
+                                  : member->exprs;
+        if (!needs_all_keys || member->kind == PARTITIONING_SINGLE ||
+            expr_lists_equal(keys, required->exprs))
+            return true;
+    }
+    return false;
 }
 
 /* A hash partitioning on one side's keys, in the terms of the other side's. NULL for any other. */
 static const Partitioning *restate(Compiler *compiler, const Partitioning *partitioning,
                                    ExprList from, ExprList to) {
     if (partitioning->kind != PARTITIONING_HASH) return NULL;
-    ExprList exprs = {0};
+    Partitioning *restated = compiler_copy(compiler, partitioning, sizeof *partitioning);
+    restated->exprs = (ExprList){0};
     FOR_EACH(expr, partitioning->exprs) {
         ptrdiff_t position = expr_list_find(from, expr);
         if (position < 0) return NULL;
-        LIST_PUSH(compiler, &exprs, to.items[position]);
+        LIST_PUSH(compiler, &restated->exprs, to.items[position]);
     }
-    return partitioning_by(compiler, PARTITIONING_HASH, exprs, partitioning->count);
+    return restated;
+}
+
+static bool take_key_order(Compiler *compiler, Join *join, size_t side,
+                           const Partitioning *partitioning) {
+    const Partitioning *partner =
+        restate(compiler, partitioning, join->keys[side], join->keys[!side]);
+    ExprList unique = {0};
+    FOR_EACH(expr, partitioning->exprs) expr_list_add_unique(compiler, &unique, expr);
+    if (partner == NULL || unique.count != join->keys[side].count ||
+        partitioning->exprs.count != unique.count)
+        return false;
+    join->keys[side] = partitioning->exprs;
+    join->keys[!side] = partner->exprs;
+    return true;
 }
 
 /* If a side is already hashed on its keys in another order, the join takes that order. */
 static void reorder_keys(Compiler *compiler, Physical *node) {
-    ExprList *keys = node->join.keys;
-    for (size_t side = 0; side < 2; side++) {
-        PartitioningList members =
-            partitioning_members(compiler, physical_child(node, side)->partitioning);
-        FOR_EACH(member, members) {
-            const Partitioning *partner = restate(compiler, member, keys[side], keys[!side]);
-            ExprList unique = {0};
-            FOR_EACH(expr, member->exprs) expr_list_add_unique(compiler, &unique, expr);
-            if (partner == NULL || unique.count != keys[side].count ||
-                member->exprs.count != unique.count)
-                continue;
-            keys[side] = member->exprs;
-            keys[!side] = partner->exprs;
-            return;
+    FOR_EACH(child, node->children) {
+        if (take_key_order(compiler, &node->join, child_index, child->partitioning)) return;
+    }
+    FOR_EACH(child, node->children) {
+        FOR_EACH(member, child->partitioning->members) {
+            if (take_key_order(compiler, &node->join, child_index, member)) return;
         }
     }
 }
 
-/* A side can lead, and make the other follow it, if it is hashed on exactly its keys. */
-static bool can_lead(Compiler *compiler, const Physical *node, size_t side) {
-    const Partitioning *partitioning = physical_child(node, side)->partitioning;
-    return partitioning_compatible_with(
-        partitioning,
-        partitioning_by(compiler, PARTITIONING_HASH, node->join.keys[side], partitioning->count));
+/* The hash by which a side could make the other follow it, or NULL. */
+static const Partitioning *leading_hash(Compiler *compiler, const Physical *node, size_t side) {
+    const Distribution clustered = {.kind = DISTRIBUTION_CLUSTERED, .exprs = node->join.keys[side]};
+    const PartitioningList members =
+        partitioning_members(compiler, physical_child(node, side)->partitioning);
+    const Partitioning *first = NULL;
+    FOR_EACH(member, members) {
+        if (!meets(compiler, member, &clustered)) continue;
+        if (member->kind != PARTITIONING_HASH || member->merged_from != 0) return NULL;
+        if (compiler->settings->all_keys_for_co_partition &&
+            !expr_lists_equal(member->exprs, clustered.exprs))
+            return NULL;
+        if (first == NULL) first = member;
+    }
+    return first;
 }
 
-static int64_t common_partition_count(Compiler *compiler, const Physical *node) {
-    const int64_t usual = compiler->settings->shuffle_partitions;
-    int64_t best = 0;
-    FOR_EACH(child, node->children) {
-        if (child->kind != PHYSICAL_EXCHANGE && can_lead(compiler, node, child_index))
-            best = MAX(best, child->partitioning->count);
+static bool are_paired(const Join *join, size_t side, const Expr *key, const Expr *partner) {
+    FOR_EACH(own, join->keys[side]) {
+        if (expr_equal(own, key) && expr_equal(join->keys[!side].items[own_index], partner))
+            return true;
     }
-    return best > 0 ? best : usual;
+    return false;
+}
+
+/* Whether the other side is split as `side` is by `hash`, a partitioning on the keys of `side`. */
+static bool other_side_follows(Compiler *compiler, const Physical *node, size_t side,
+                               const Partitioning *hash) {
+    const PartitioningList members =
+        partitioning_members(compiler, physical_child(node, !side)->partitioning);
+    FOR_EACH(member, members) {
+        Partitioning restated = *member;
+        restated.exprs = hash->exprs;
+        bool follows = hash->kind == PARTITIONING_HASH &&
+                       member->exprs.count == hash->exprs.count &&
+                       partitioning_compatible_with(hash, &restated);
+        FOR_EACH(key, hash->exprs)
+            follows = follows && are_paired(&node->join, side, key, member->exprs.items[key_index]);
+        if (follows) return true;
+    }
+    return false;
+}
+
+static bool both_are_single(const Physical *node) {
+    return physical_child(node, 0)->partitioning->kind == PARTITIONING_SINGLE &&
+           physical_child(node, 1)->partitioning->kind == PARTITIONING_SINGLE;
+}
+
+static void rehash_side(QueryPlan *query, Physical *node, size_t side, const Partitioning *wanted) {
+    const Physical *child = physical_child(node, side);
+    Physical replaced = *child;
+    replaced.partitioning = wanted;
+    node->children.items[side] = is_open_exchange(child) ? physical_finish(query, &replaced)
+                                                         : add_exchange(query, wanted, child);
 }
 
 static void align_sides(QueryPlan *query, Physical *node) {
     Compiler *compiler = query->compiler;
-    const Physical **sides = node->children.items;
-    if (sides[0]->partitioning->kind == PARTITIONING_SINGLE &&
-        sides[1]->partitioning->kind == PARTITIONING_SINGLE &&
-        MAX(node->join.sizes[0], node->join.sizes[1]) <=
-            (double)compiler->settings->max_single_partition_bytes)
+    const Join *join = &node->join;
+    if (both_are_single(node) && MAX(join->sizes[0], join->sizes[1]) <=
+                                     (double)compiler->settings->max_single_partition_bytes)
         return;
-    const int64_t count = common_partition_count(compiler, node);
+    const Partitioning *hashes[2];
+    bool is_given[2]; /* It has its hash from elsewhere than an exchange that could be replaced. */
     for (size_t side = 0; side < 2; side++) {
-        const Partitioning *wanted =
-            partitioning_by(compiler, PARTITIONING_HASH, node->join.keys[side], count);
-        if (can_lead(compiler, node, side) && sides[side]->partitioning->count == count) continue;
-        sides[side] = exchange(
-            query, wanted,
-            sides[side]->kind == PHYSICAL_EXCHANGE ? physical_child(sides[side], 0) : sides[side]);
+        hashes[side] = leading_hash(compiler, node, side);
+        is_given[side] = hashes[side] != NULL && !is_open_exchange(physical_child(node, side));
     }
+    const int64_t fewest = is_given[0] || is_given[1] ? 0
+                                                      : MIN(compiler->settings->shuffle_partitions,
+                                                            query->shuffle_partitions);
+    for (size_t side = 0; side < 2; side++) {
+        if (hashes[side] != NULL &&
+            (hashes[side]->count < fewest || is_given[side] < is_given[!side]))
+            hashes[side] = NULL;
+    }
+    if (hashes[0] == NULL && hashes[1] == NULL) {
+        for (size_t side = 0; side < 2; side++)
+            rehash_side(query, node, side,
+                        partitioning_by(compiler, PARTITIONING_HASH, join->keys[side],
+                                        query->shuffle_partitions));
+        return;
+    }
+    const size_t leader =
+        hashes[0] == NULL || (hashes[1] != NULL && hashes[1]->count > hashes[0]->count);
+    if (other_side_follows(compiler, node, leader, hashes[leader])) return;
+    rehash_side(query, node, !leader,
+                restate(compiler, hashes[leader], join->keys[leader], join->keys[!leader]));
 }
 
-static bool is_redundant_sort(const Physical *node) {
-    if (node->kind != PHYSICAL_SORT) return false;
+static bool needs_alignment(const Physical *node) {
+    return node->kind == PHYSICAL_JOIN && join_is_shuffled(&node->join) && !node->join.is_skewed;
+}
+
+static bool is_repartition_by_hash(const Physical *node) {
+    return node->kind == PHYSICAL_EXCHANGE && node->partitioning->kind == PARTITIONING_HASH &&
+           (node->exchange.origin == ORIGIN_REPARTITION_BY_COLUMN ||
+            node->exchange.origin == ORIGIN_REPARTITION_BY_NUMBER);
+}
+
+static bool is_redundant(Compiler *compiler, const Physical *node, bool keeps_repartitions) {
+    if (is_repartition_by_hash(node))
+        return !keeps_repartitions &&
+               partitioning_guarantees(physical_child(node, 0)->partitioning, node->partitioning);
+    if (node->kind != PHYSICAL_SORT || !compiler->settings->remove_redundant_sorts) return false;
     const Physical *input = physical_child(node, 0);
-    Distribution required = physical_required_distribution(node, 0);
+    const Distribution required = physical_required_distribution(node, 0);
     return ordering_satisfies(input->ordering, node->sort.orders) &&
            partitioning_satisfies(input->partitioning, &required);
 }
 
-const Physical *ensure_requirements(QueryPlan *query, const Physical *node) {
+static bool comes_from_global_sort(const Physical *node) {
+    while (node->kind == PHYSICAL_PROJECT || node->kind == PHYSICAL_FILTER ||
+           node->kind == PHYSICAL_LIMIT)
+        node = physical_child(node, 0);
+    return node->kind == PHYSICAL_SORT && node->sort.global;
+}
+
+static const Physical *distribute(QueryPlan *query, const Physical *node, size_t index) {
+    const Physical *child = physical_child(node, index);
+    const Distribution required = physical_required_distribution(node, index);
+    if (meets(query->compiler, child->partitioning, &required)) return child;
+    const Physical *moved = add_exchange(
+        query, partitioning_for(query->compiler, &required, query->shuffle_partitions), child);
+    const bool keeps_order =
+        node->kind == PHYSICAL_LIMIT && child->ordering.count > 0 && comes_from_global_sort(child);
+    return keeps_order ? add_sort(query, child->ordering, moved) : moved;
+}
+
+static const Physical *ensure(QueryPlan *query, const Physical *node, bool keeps_repartitions) {
     Compiler *compiler = query->compiler;
     compiler_check_depth(compiler);
+    if (physical_is_settled(node)) return node;
     Physical copy = *node;
     copy.children = (PhysicalList){0};
     FOR_EACH(child, node->children)
-        LIST_PUSH(compiler, &copy.children, ensure_requirements(query, child));
-    if (is_redundant_sort(&copy)) return physical_child(&copy, 0);
+        LIST_PUSH(compiler, &copy.children, ensure(query, child, keeps_repartitions));
+    if (is_redundant(compiler, &copy, keeps_repartitions)) return physical_child(&copy, 0);
 
-    const bool is_shuffled_join = node->kind == PHYSICAL_JOIN && join_is_shuffled(&node->join);
-    if (is_shuffled_join) reorder_keys(compiler, &copy);
+    if (needs_alignment(node)) reorder_keys(compiler, &copy);
+    for (size_t index = 0; index < copy.children.count; index++)
+        copy.children.items[index] = distribute(query, &copy, index);
+    if (needs_alignment(node)) align_sides(query, &copy);
     FOR_EACH(child, copy.children) {
-        Distribution required = physical_required_distribution(&copy, child_index);
-        if (meets(child->partitioning, &required)) continue;
-        copy.children.items[child_index] = exchange(
-            query, partitioning_for(compiler, &required, compiler->settings->shuffle_partitions),
-            child);
-    }
-    if (is_shuffled_join) align_sides(query, &copy);
-    FOR_EACH(child, copy.children) {
-        ExprList orders = physical_required_ordering(compiler, &copy, child_index);
-        if (ordering_satisfies(child->ordering, orders)) continue;
-        copy.children.items[child_index] = physical_over(
-            query,
-            (Physical){.kind = PHYSICAL_SORT, .logical = child->logical, .sort.orders = orders},
-            child);
+        const ExprList orders = physical_required_ordering(compiler, &copy, child_index);
+        if (!ordering_satisfies(child->ordering, orders))
+            copy.children.items[child_index] = add_sort(query, orders, child);
     }
     return physical_finish(query, &copy);
+}
+
+static const Physical *topmost_repartition(const Physical *root) {
+    while (root->kind == PHYSICAL_PROJECT || root->kind == PHYSICAL_FILTER ||
+           (root->kind == PHYSICAL_SORT && !root->sort.global))
+        root = physical_child(root, 0);
+    return is_repartition_by_hash(root) ? root : NULL;
+}
+
+const Physical *ensure_requirements(QueryPlan *query, const Physical *root) {
+    /* Adaptive execution could not tell whether a dropped repartition still holds, were its keys
+     * gone. */
+    const Physical *topmost =
+        query->compiler->settings->adaptive.enabled ? topmost_repartition(root) : NULL;
+    bool loses_keys = false;
+    for (const Physical *node = root; topmost != NULL && node != topmost;
+         node = physical_child(node, 0)) {
+        FOR_EACH(key, topmost->partitioning->exprs)
+            loses_keys |=
+                node->kind == PHYSICAL_PROJECT && expr_list_find(node->projections, key) < 0;
+    }
+    return ensure(query, root, loses_keys);
+}
+
+static bool sides_are_aligned(Compiler *compiler, const Physical *node) {
+    const PartitioningList members =
+        partitioning_members(compiler, physical_child(node, 0)->partitioning);
+    FOR_EACH(member, members) {
+        if (other_side_follows(compiler, node, 0, member)) return true;
+    }
+    return both_are_single(node);
+}
+
+bool requirements_hold(Compiler *compiler, const Physical *node) {
+    if (physical_is_settled(node)) return true;
+    FOR_EACH(child, node->children) {
+        const Distribution required = physical_required_distribution(node, child_index);
+        /* A table that was broadcast is of use to its join alone. */
+        if (physical_is_broadcast(child) != (required.kind == DISTRIBUTION_BROADCAST)) return false;
+        if (!meets(compiler, child->partitioning, &required) || !requirements_hold(compiler, child))
+            return false;
+    }
+    return !needs_alignment(node) || sides_are_aligned(compiler, node);
 }

@@ -28,7 +28,8 @@ static void write_scan(Text *text, const Physical *node, const Physical *parent)
 static void write_aggregate(Text *text, const Aggregation *aggregation) {
     static const char *const prefixes[] = {
         [PHASE_PARTIAL] = "partial_", [PHASE_MERGE] = "merge_", [PHASE_FINAL] = ""};
-    write_list(text, "HashAggregate(keys=[", aggregation->keys, "], functions=[");
+    write_list(text, aggregation->is_sorted ? "SortAggregate(key=[" : "HashAggregate(keys=[",
+               aggregation->keys, "], functions=[");
     FOR_EACH(call, aggregation->calls) {
         text_format(text, "%s%s", call_index > 0 ? ", " : "", prefixes[aggregation->phase]);
         expr_write(text, call, STYLE_PLAN);
@@ -50,7 +51,7 @@ static void write_join(Text *text, const Physical *node) {
     if (join->exists != NULL)
         type = compiler_format(text->compiler, "%s(%s)", type,
                                expr_text(text->compiler, join->exists, STYLE_PLAN));
-    text_append(text, names[join->strategy]);
+    text_format(text, "%s%s", names[join->strategy], join->is_skewed ? "(skew=true)" : "");
     if (join->strategy == STRATEGY_NESTED_LOOP) text_format(text, " %s, %s", build, type);
     if (join->keys[0].count > 0) {
         write_list(text, " [", join->keys[0], "], ");
@@ -67,23 +68,72 @@ static void write_join(Text *text, const Physical *node) {
     if (node->filtering_keys != 0) text_format(text, ", [plan_id=%u]", node->id);
 }
 
-static void write_exchange(Text *text, const Physical *node) {
+static void write_shuffle(Text *text, const Physical *node) {
+    static const char *const origins[] = {
+        [ORIGIN_REQUIREMENT] = "ENSURE_REQUIREMENTS",
+        [ORIGIN_REPARTITION_BY_COLUMN] = "REPARTITION_BY_COL",
+        [ORIGIN_REPARTITION_BY_NUMBER] = "REPARTITION_BY_NUM",
+        [ORIGIN_REBALANCE_BY_COLUMN] = "REBALANCE_PARTITIONS_BY_COL",
+        [ORIGIN_REBALANCE_BY_NONE] = "REBALANCE_PARTITIONS_BY_NONE",
+    };
     const Partitioning *target = node->partitioning;
-    if (target->kind == PARTITIONING_BROADCAST && target->mode.keys.count == 0) {
-        text_append(text, "BroadcastExchange IdentityBroadcastMode");
-    } else if (target->kind == PARTITIONING_BROADCAST) {
-        write_list(text, "BroadcastExchange HashedRelationBroadcastMode(List(", target->mode.keys,
-                   target->mode.null_aware ? "),true)" : "),false)");
-    } else if (target->kind == PARTITIONING_SINGLE) {
-        text_append(text, "Exchange SinglePartition, ENSURE_REQUIREMENTS");
+    if (target->kind == PARTITIONING_SINGLE) {
+        text_append(text, "Exchange SinglePartition");
+    } else if (target->kind == PARTITIONING_ROUND_ROBIN) {
+        text_format(text, "Exchange RoundRobinPartitioning(%" PRId64 ")", target->count);
     } else {
         write_list(text,
                    target->kind == PARTITIONING_HASH ? "Exchange hashpartitioning("
                                                      : "Exchange rangepartitioning(",
                    target->exprs, "");
-        text_format(text, ", %" PRId64 "), ENSURE_REQUIREMENTS", target->count);
+        text_format(text, ", %" PRId64 ")", target->count);
     }
-    text_format(text, ", [plan_id=%u]%s", node->id, node->fused ? ", fused" : "");
+    text_format(text, ", %s", origins[node->exchange.origin]);
+}
+
+static void write_exchange(Text *text, const Physical *node) {
+    const BroadcastMode *mode = &node->partitioning->mode;
+    if (node->exchange.reuses != 0) write_list(text, "ReusedExchange [", node->output, "], ");
+    if (!physical_is_broadcast(node)) {
+        write_shuffle(text, node);
+    } else if (mode->keys.count == 0) {
+        text_append(text, "BroadcastExchange IdentityBroadcastMode");
+    } else {
+        write_list(text, "BroadcastExchange HashedRelationBroadcastMode(List(", mode->keys,
+                   mode->null_aware ? "),true)" : "),false)");
+    }
+    text_format(text, ", [plan_id=%u]%s", physical_slot(node), node->fused ? ", fused" : "");
+}
+
+static void write_read(Text *text, const ShuffleRead *read) {
+    const char *how = read->is_local                          ? " local"
+                      : read->is_coalesced && read->is_skewed ? " coalesced and skewed"
+                      : read->is_skewed                       ? " skewed"
+                      : read->is_coalesced                    ? " coalesced"
+                                                              : "";
+    text_format(text, "AQEShuffleRead%s", how);
+}
+
+static void write_window(Text *text, const Physical *node) {
+    const Window *window = &node->window;
+    if (node->kind == PHYSICAL_WINDOW) write_list(text, "Window [", window->functions, "], ");
+    write_list(text, node->kind == PHYSICAL_WINDOW ? "[" : "WindowGroupLimit [",
+               window->partition_by, "], ");
+    write_list(text, "[", window->order_by, "]");
+    if (node->kind == PHYSICAL_WINDOW) return;
+    text_format(text, ", %s, %" PRId64 ", %s",
+                expr_text(text->compiler, window->limited_by, STYLE_PLAN), window->group_limit,
+                node->is_partial ? "Partial" : "Final");
+}
+
+static void write_expand(Text *text, const Physical *node) {
+    const size_t width = node->output.count;
+    text_append(text, "Expand [");
+    for (size_t row = 0; row < node->expand.rows && width > 0; row++) {
+        write_list(text, row == 0 ? "[" : ", [",
+                   (ExprList){node->expand.cells.items + row * width, width}, "]");
+    }
+    write_list(text, "], [", node->output, "]");
 }
 
 static void write_limit(Text *text, const Physical *node) {
@@ -135,6 +185,16 @@ static void write_node(Text *text, const Physical *node, const Physical *parent)
         break;
     case PHYSICAL_LIMIT: write_limit(text, node); break;
     case PHYSICAL_UNION: text_append(text, "Union"); break;
+    case PHYSICAL_WINDOW:
+    case PHYSICAL_GROUP_LIMIT: write_window(text, node); break;
+    case PHYSICAL_EXPAND: write_expand(text, node); break;
+    case PHYSICAL_GENERATE:
+        write_list(text, "Generate ", EXPR_LIST(text->compiler, node->generate.generator),
+                   node->generate.outer ? ", true, " : ", false, ");
+        write_list(text, "[", node->generate.generated, "]");
+        break;
+    case PHYSICAL_COALESCE: text_format(text, "Coalesce %" PRId64, node->coalesced_count); break;
+    case PHYSICAL_SHUFFLE_READ: write_read(text, &node->read); break;
     case PHYSICAL_EXCHANGE: write_exchange(text, node); break;
     case PHYSICAL_SUBQUERY: text_format(text, "Subquery scalar-subquery#%u", node->id); break;
     }
@@ -173,7 +233,7 @@ static void write_line(Explainer *explainer, const Physical *node, const Physica
         if (text->items[at] == '\n' || text->items[at] == '\r') text->items[at] = ' ';
     }
     const NodeMetrics *metrics = explainer->metrics == NULL ? NULL : &explainer->metrics[node->id];
-    if (metrics != NULL && metrics->has_rows) {
+    if (metrics != NULL && metrics->has_rows && physical_slot(node) == node->id) {
         text_format(text, " (rows=%" PRIu64 ", time=%.2f ms)", (uint64_t)metrics->rows,
                     (double)metrics->nanoseconds / 1e6);
     }
@@ -188,7 +248,8 @@ static void write_tree(Explainer *explainer, const Physical *node, const Physica
     explainer->found = (PhysicalList){0};
     ExprList expressions = expr_list_in(compiler, &physical_shape, node);
     FOR_EACH(expr, expressions) expr_rewrite_bottom_up(compiler, expr, find_subquery, explainer);
-    const PhysicalList groups[] = {explainer->found, node->children};
+    const PhysicalList groups[] = {
+        explainer->found, physical_slot(node) == node->id ? node->children : (PhysicalList){0}};
     for (size_t group = 0; group < COUNT_OF(groups); group++) {
         const char *margin = group == 0 ? ":  " : "";
         FOR_EACH(child, groups[group]) {
@@ -205,6 +266,16 @@ const char *explain_text(Compiler *compiler, const QueryPlan *query, const NodeM
     Explainer explainer = {
         {.compiler = compiler}, query, metrics, NEW_ARRAY(compiler, bool, query->last_id + 1), {0}};
     text_append(&explainer.text, "== Physical Plan ==\n");
-    write_tree(&explainer, query->root, NULL, "");
+    if (query->initial != NULL) {
+        text_append(&explainer.text,
+                    "AdaptiveSparkPlan isFinalPlan=true\n+- == Final Plan ==\n   ");
+        write_tree(&explainer, query->root, NULL, "   ");
+        text_append(&explainer.text, "+- == Initial Plan ==\n   ");
+        explainer.metrics = NULL;
+    } else if (query->is_adaptive) {
+        text_append(&explainer.text, "AdaptiveSparkPlan isFinalPlan=false\n+- ");
+    }
+    write_tree(&explainer, query->initial != NULL ? query->initial : query->root, NULL,
+               query->is_adaptive ? "   " : "");
     return text_finish(&explainer.text);
 }

@@ -2,21 +2,60 @@
  * operators on both sides of it then run as one partition, which all workers share. */
 #include "planner/passes.h"
 
-/* A join that was asked for by name, and any merge join, runs over real partitions. */
-static bool observes_partitions(const Physical *node) {
+static bool sees_placement(const Expr *expr) {
+    return expr->kind == EXPR_CALL && (expr->call.function->flags & FUNCTION_SEES_PLACEMENT) != 0;
+}
+
+static bool any_sees_placement(ExprList exprs) {
+    FOR_EACH(expr, exprs) {
+        if (expr_contains(expr, sees_placement)) return true;
+    }
+    return false;
+}
+
+bool observes_placement(Compiler *compiler, const Plan *plan) {
+    compiler_check_depth(compiler);
+    if (plan->kind == PLAN_REPARTITION || (plan->kind == PLAN_SORT && plan->sort.local))
+        return true;
+    FOR_EACH(child, plan->children) {
+        if (observes_placement(compiler, child)) return true;
+    }
+    return plan->kind != PLAN_VALUES && any_sees_placement(plan_expressions(compiler, plan));
+}
+
+/* Whether a node needs its inputs in their real partitions. A join that was asked for by name runs
+ * as named, and so does any merge join. */
+static bool observes_input(Compiler *compiler, const Physical *node) {
     const Join *join = &node->join;
-    return node->kind == PHYSICAL_JOIN && join_is_shuffled(join) &&
-           (join->strategy == STRATEGY_SORT_MERGE || join->reason == REASON_FORCED);
+    if (node->kind == PHYSICAL_JOIN && join_is_shuffled(join) &&
+        (join->strategy == STRATEGY_SORT_MERGE || join->reason == REASON_HINTED || join->is_skewed))
+        return true;
+    if (node->kind == PHYSICAL_COALESCE ||
+        (node->kind == PHYSICAL_SORT && node->logical != NULL && !node->sort.global))
+        return true;
+    if (node->kind == PHYSICAL_EXCHANGE)
+        return node->partitioning->kind == PARTITIONING_ROUND_ROBIN ||
+               any_sees_placement(node->partitioning->exprs);
+    return node->kind != PHYSICAL_VALUES &&
+           any_sees_placement(expr_list_in(compiler, &physical_shape, node));
+}
+
+static bool may_fuse(const Physical *node) {
+    if (node->kind == PHYSICAL_EXCHANGE)
+        return node->exchange.origin == ORIGIN_REQUIREMENT && !physical_is_broadcast(node);
+    return node->kind == PHYSICAL_UNION ||
+           (node->kind == PHYSICAL_JOIN && join_is_shuffled(&node->join));
 }
 
 /* Being observed reaches down to the nearest exchanges, so that they are fused all or none. */
-static void mark(const Physical *node, bool is_observed) {
-    is_observed |= observes_partitions(node);
-    bool moves_rows = node->kind == PHYSICAL_EXCHANGE && !physical_is_broadcast(node);
-    ((Physical *)node)->fused =
-        !is_observed &&
-        (moves_rows || (node->kind == PHYSICAL_JOIN && join_is_shuffled(&node->join)));
-    FOR_EACH(child, node->children) mark(child, is_observed && node->kind != PHYSICAL_EXCHANGE);
+static void mark(Compiler *compiler, const Physical *node, bool is_observed) {
+    if (physical_is_settled(node)) return;
+    const bool observes = observes_input(compiler, node);
+    ((Physical *)node)->fused = !is_observed && !observes && may_fuse(node);
+    FOR_EACH(child, node->children)
+        mark(compiler, child, observes || (is_observed && node->kind != PHYSICAL_EXCHANGE));
 }
 
-void fuse_exchanges(const Physical *root) { mark(root, false); }
+void fuse_exchanges(Compiler *compiler, const Physical *root) {
+    if (compiler->settings->fuse_exchanges) mark(compiler, root, false);
+}

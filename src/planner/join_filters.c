@@ -98,9 +98,25 @@ static void push_down(Placer *placer, const Physical *node, KeySet keys) {
             push_down(placer, child, keys);
         }
         return;
+    case PHYSICAL_WINDOW:
+    case PHYSICAL_GROUP_LIMIT:
+        if (expr_list_find(node->window.partition_by, keys.column) < 0) return;
+        break;
+    case PHYSICAL_GENERATE:
+        if (!outputs(physical_child(node, 0), keys.column)) return;
+        break;
+    case PHYSICAL_EXCHANGE:
+        /* Where the rows of these go depends on which other rows there are. */
+        if (physical_is_settled(node) ||
+            (!node->fused && (node->partitioning->kind == PARTITIONING_ROUND_ROBIN ||
+                              node->partitioning->kind == PARTITIONING_RANGE)))
+            return;
+        break;
     case PHYSICAL_FILTER:
     case PHYSICAL_SORT:
-    case PHYSICAL_EXCHANGE: break;
+    case PHYSICAL_COALESCE: break;
+    case PHYSICAL_EXPAND:
+    case PHYSICAL_SHUFFLE_READ:
     case PHYSICAL_RANGE:
     case PHYSICAL_VALUES:
     case PHYSICAL_MATERIALIZED:
@@ -142,14 +158,17 @@ static KeySetList gather(Placer *placer, const Physical *node) {
     compiler_check_depth(placer->compiler);
     if (node->kind == PHYSICAL_JOIN) return gather_at_join(placer, node);
     KeySetList holding = {0};
+    if (physical_is_settled(node)) return holding;
     FOR_EACH(child, node->children) holding = gather(placer, child);
-    return node->kind == PHYSICAL_UNION ? (KeySetList){0} : holding;
+    return node->kind == PHYSICAL_UNION || node->kind == PHYSICAL_EXPAND ? (KeySetList){0}
+                                                                         : holding;
 }
 
 static bool table_waits_for(Placer *placer, const Physical *join, const Physical *scan);
 
 static bool waits_for(Placer *placer, const Physical *node, const Physical *scan) {
     if (node == scan) return true;
+    if (physical_is_settled(node)) return false;
     FOR_EACH(child, node->children) {
         if (waits_for(placer, child, scan)) return true;
     }
@@ -171,7 +190,8 @@ static bool table_waits_for(Placer *placer, const Physical *join, const Physical
 static void place(Placer *placer, Candidate candidate) {
     Physical *scan = (Physical *)candidate.scan,
              *owner = (Physical *)join_table_owner(candidate.keys.join);
-    const JoinFilter wanted = {owner->id, candidate.keys.key, candidate.keys.column};
+    const JoinFilter wanted = {physical_slot(owner), candidate.keys.key, candidate.keys.column};
+    if (physical_is_finished(owner) && (owner->filtering_keys >> wanted.key & 1) == 0) return;
     FOR_EACH(filter, scan->scan.join_filters) {
         if (filter->table == wanted.table && filter->key == wanted.key &&
             expr_equal(filter->column, wanted.column))

@@ -8,10 +8,23 @@ typedef enum { SIDES_NONE, SIDES_LEFT, SIDES_RIGHT, SIDES_BOTH } Sides;
 
 enum { BUILT_ROW_OVERHEAD = 40 }; /* A row's place in a table, and the work of putting it there. */
 
+typedef struct {
+    Compiler *compiler;
+    const Plan *plan;
+    Join join;
+    const Physical *stages[2]; /* The finished exchange that a side is, or NULL. */
+} Choice;
+
 static double size_of(Compiler *compiler, const Plan *plan) {
     if (!compiler->settings->estimate_rows) return plan_size(compiler, plan);
     return plan_estimate(compiler, plan)->rows * (row_width(plan->output) + BUILT_ROW_OVERHEAD);
 }
+
+static bool is_stage(const Plan *plan) {
+    return plan->kind == PLAN_MATERIALIZED && plan->materialized.is_stage;
+}
+
+static Sides sides_where(bool left, bool right) { return (Sides)(left | right << 1); }
 
 static Sides spark_may_broadcast(JoinType type) {
     if (join_is_inner(type)) return SIDES_BOTH;
@@ -28,11 +41,32 @@ static Sides engine_may_build(JoinType type) {
     return type == JOIN_LEFT_SINGLE ? SIDES_RIGHT : SIDES_BOTH;
 }
 
-static Sides sides_where(bool left, bool right) { return (Sides)(left | right << 1); }
+static Sides written_hints(const Choice *choice, JoinHint hint) {
+    return sides_where(choice->plan->join.hints[0] == hint, choice->plan->join.hints[1] == hint);
+}
+
+/* hibana.join.force stands for a hint on both sides of each join that has none. */
+static Sides hinted(const Choice *choice, JoinHint hint) {
+    static const JoinHint forced[] = {[FORCE_NONE] = HINT_NONE,
+                                      [FORCE_BROADCAST] = HINT_BROADCAST,
+                                      [FORCE_SHUFFLE_HASH] = HINT_SHUFFLE_HASH,
+                                      [FORCE_MERGE] = HINT_MERGE};
+    const bool is_forced = written_hints(choice, HINT_NONE) == SIDES_BOTH &&
+                           forced[choice->compiler->settings->forced_join] == hint;
+    return is_forced ? SIDES_BOTH : written_hints(choice, hint);
+}
+
+static void warn_if_written(const Choice *choice, JoinHint hint, const char *why) {
+    if (written_hints(choice, hint) == SIDES_NONE) return;
+    compiler_warn(choice->compiler, "HINT_NOT_APPLICABLE",
+                  "The hint %s has no effect on a %s join: %s.", join_hint_name(hint),
+                  join_type_name(choice->join.type), why);
+}
 
 /* Settles on a strategy if any side qualifies: the smaller of two, and on a tie the right. */
-static bool choose(Join *join, JoinStrategy strategy, unsigned sides, JoinReason reason) {
+static bool choose(Choice *choice, JoinStrategy strategy, unsigned sides, JoinReason reason) {
     if (sides == SIDES_NONE) return false;
+    Join *join = &choice->join;
     join->strategy = strategy;
     join->reason = reason;
     join->build_side =
@@ -40,79 +74,176 @@ static bool choose(Join *join, JoinStrategy strategy, unsigned sides, JoinReason
     return true;
 }
 
-static bool choose_merge(Join *join, JoinReason reason) {
-    Sides held = join->type == JOIN_LEFT_SINGLE   ? SIDES_NONE
-                 : join->type == JOIN_RIGHT_OUTER ? SIDES_LEFT
-                                                  : SIDES_RIGHT;
-    return choose(join, STRATEGY_SORT_MERGE, held, reason);
+static bool choose_merge(Choice *choice, JoinReason reason) {
+    const JoinType type = choice->join.type;
+    return choose(choice, STRATEGY_SORT_MERGE,
+                  type == JOIN_LEFT_SINGLE   ? SIDES_NONE
+                  : type == JOIN_RIGHT_OUTER ? SIDES_LEFT
+                                             : SIDES_RIGHT,
+                  reason);
 }
 
-static bool choose_forced(Join *join, ForcedJoin forced) {
-    switch (forced) {
-    case FORCE_NONE: return false;
-    case FORCE_BROADCAST:
-        return choose(join, STRATEGY_BROADCAST_HASH, spark_may_broadcast(join->type),
-                      REASON_FORCED);
-    case FORCE_SHUFFLE_HASH:
-        return choose(join, STRATEGY_SHUFFLED_HASH, spark_may_hash(join->type), REASON_FORCED);
-    case FORCE_MERGE: return choose_merge(join, REASON_FORCED);
+static bool choose_product(Choice *choice, JoinReason reason) {
+    return join_is_inner(choice->join.type) &&
+           choose(choice, STRATEGY_CARTESIAN, SIDES_RIGHT, reason);
+}
+
+static bool follow_hints(Choice *choice) {
+    const JoinType type = choice->join.type;
+    if (choose(choice, STRATEGY_BROADCAST_HASH,
+               hinted(choice, HINT_BROADCAST) & spark_may_broadcast(type), REASON_HINTED))
+        return true;
+    warn_if_written(choice, HINT_BROADCAST, "it cannot broadcast that side");
+    if (hinted(choice, HINT_MERGE) != SIDES_NONE && choose_merge(choice, REASON_HINTED))
+        return true;
+    warn_if_written(choice, HINT_MERGE, "it cannot merge");
+    if (choose(choice, STRATEGY_SHUFFLED_HASH,
+               hinted(choice, HINT_SHUFFLE_HASH) & spark_may_hash(type), REASON_HINTED))
+        return true;
+    warn_if_written(choice, HINT_SHUFFLE_HASH, "it cannot build that side");
+    if (hinted(choice, HINT_REPLICATE_NL) != SIDES_NONE && choose_product(choice, REASON_HINTED))
+        return true;
+    warn_if_written(choice, HINT_REPLICATE_NL, "only an inner join can be a product");
+    return false;
+}
+
+static Sides under_threshold(const Choice *choice) {
+    const Settings *settings = choice->compiler->settings;
+    bool is_small[2];
+    for (size_t side = 0; side < 2; side++) {
+        const bool is_measured = is_stage(plan_child(choice->plan, side)) &&
+                                 settings->adaptive.broadcast_threshold != SETTING_UNSET;
+        is_small[side] = choice->join.sizes[side] <=
+                         (double)(is_measured ? settings->adaptive.broadcast_threshold
+                                              : settings->broadcast_threshold);
     }
-    UNREACHABLE();
+    return sides_where(is_small[0], is_small[1]);
 }
 
-static Sides under_threshold(const Settings *settings, const Join *join) {
-    double threshold = (double)settings->broadcast_threshold;
-    return sides_where(join->sizes[0] <= threshold, join->sizes[1] <= threshold);
-}
-
-static Sides much_smaller(const Settings *settings, const Join *join) {
-    double most = (double)settings->broadcast_threshold * (double)settings->shuffle_partitions;
-    double factor = (double)settings->shuffled_hash_join_factor;
-    const double *sizes = join->sizes;
+static Sides much_smaller(const Choice *choice) {
+    const Settings *settings = choice->compiler->settings;
+    const double most =
+        (double)settings->broadcast_threshold * (double)settings->shuffle_partitions;
+    const double factor = (double)settings->shuffled_hash_join_factor, *sizes = choice->join.sizes;
     return sides_where(sizes[0] < most && sizes[0] * factor <= sizes[1],
                        sizes[1] < most && sizes[1] * factor <= sizes[0]);
 }
 
-static bool choose_with_keys(const Settings *settings, Join *join) {
-    if (join->null_aware)
-        return choose(join, STRATEGY_BROADCAST_HASH, SIDES_RIGHT, REASON_NULL_AWARE);
-    if (choose_forced(join, (ForcedJoin)settings->forced_join)) return true;
-    const Sides any = engine_may_build(join->type);
-    const Sides broadcast = settings->estimate_rows ? any : spark_may_broadcast(join->type);
-    const Sides hashed =
-        settings->estimate_rows ? any : spark_may_hash(join->type) & much_smaller(settings, join);
-    return choose(join, STRATEGY_BROADCAST_HASH, broadcast & under_threshold(settings, join),
-                  REASON_UNDER_THRESHOLD) ||
-           (!settings->prefer_sort_merge_join &&
-            choose(join, STRATEGY_SHUFFLED_HASH, hashed, REASON_HASH_PREFERRED)) ||
-           choose_merge(join, REASON_NO_BROADCAST);
+typedef struct { /* What a finished shuffle's partitions say about joining it. */
+    bool is_mostly_empty, is_all_small;
+} Spread;
+
+static Spread spread_of(const Choice *choice, size_t side) {
+    const Physical *stage = choice->stages[side];
+    if (stage == NULL || physical_is_broadcast(stage)) return (Spread){0};
+    const Settings *settings = choice->compiler->settings;
+    const double *sizes = partition_sizes(choice->compiler, stage);
+    double filled = 0, largest = 0;
+    for (int64_t partition = 0; partition < stage->partitioning->count; partition++) {
+        filled += sizes[partition] > 0;
+        largest = MAX(largest, sizes[partition]);
+    }
+    const int64_t small = settings->adaptive.hash_join_threshold;
+    return (Spread){filled > 0 && filled / (double)stage->partitioning->count <
+                                      settings->adaptive.filled_share_for_broadcast,
+                    small >= settings->adaptive.advisory_size && largest <= (double)small};
 }
 
-static void choose_without_keys(const Settings *settings, Join *join) {
-    Sides small =
-        settings->forced_join == FORCE_BROADCAST ? SIDES_BOTH : under_threshold(settings, join);
-    small &= engine_may_build(join->type);
-    if (small == SIDES_NONE && join_is_inner(join->type)) {
-        choose(join, STRATEGY_CARTESIAN, SIDES_RIGHT, REASON_NO_KEYS);
-        return;
+/* A shuffled join skips the partitions in which one side is empty, and a broadcast would not. */
+static Sides better_not_broadcast(const Choice *choice, const Spread *spreads) {
+    const JoinType type = choice->join.type;
+    const bool keeps_a_side =
+        type == JOIN_LEFT_OUTER || type == JOIN_RIGHT_OUTER || type == JOIN_LEFT_ANTI;
+    bool spared[2];
+    for (size_t side = 0; side < 2; side++) {
+        spared[side] =
+            choice->stages[side] != NULL && choice->plan->join.hints[side] == HINT_NONE &&
+            (keeps_a_side ? spreads[!side].is_mostly_empty && !spreads[side].is_mostly_empty
+                          : spreads[side].is_mostly_empty);
     }
-    Sides usual = join->type == JOIN_FULL_OUTER ? SIDES_BOTH : spark_may_broadcast(join->type);
-    choose(join, STRATEGY_NESTED_LOOP, small == SIDES_LEFT || small == SIDES_RIGHT ? small : usual,
-           REASON_NO_KEYS);
+    return sides_where(spared[0], spared[1]);
+}
+
+static bool choose_by_size(Choice *choice) {
+    const Settings *settings = choice->compiler->settings;
+    const JoinType type = choice->join.type;
+    const Spread spreads[] = {spread_of(choice, 0), spread_of(choice, 1)};
+    const unsigned broadcast = settings->estimate_rows ? engine_may_build(type)
+                                                       : spark_may_broadcast(type) &
+                                                             ~better_not_broadcast(choice, spreads);
+    unsigned hashed = settings->prefer_sort_merge_join ? SIDES_NONE
+                      : settings->estimate_rows        ? engine_may_build(type)
+                                                : spark_may_hash(type) & much_smaller(choice);
+    hashed |= spark_may_hash(type) & sides_where(spreads[0].is_all_small, spreads[1].is_all_small);
+    return choose(choice, STRATEGY_BROADCAST_HASH, broadcast & under_threshold(choice),
+                  REASON_UNDER_THRESHOLD) ||
+           choose(choice, STRATEGY_SHUFFLED_HASH, hashed, REASON_HASH_PREFERRED) ||
+           choose_merge(choice, REASON_NO_BROADCAST);
+}
+
+/* Where both sides or neither qualify, the side that need not be revisited is broadcast. */
+static bool choose_nested_loop(Choice *choice, unsigned sides, JoinReason reason) {
+    const JoinType type = choice->join.type;
+    sides &= engine_may_build(type);
+    return choose(
+        choice, STRATEGY_NESTED_LOOP,
+        sides == SIDES_BOTH && type != JOIN_FULL_OUTER ? spark_may_broadcast(type) : sides, reason);
+}
+
+static void choose_without_keys(Choice *choice) {
+    warn_if_written(choice, HINT_MERGE, "its condition has no equality of the two sides");
+    warn_if_written(choice, HINT_SHUFFLE_HASH, "its condition has no equality of the two sides");
+    if (choose_nested_loop(choice, hinted(choice, HINT_BROADCAST), REASON_HINTED)) return;
+    if (hinted(choice, HINT_REPLICATE_NL) != SIDES_NONE && choose_product(choice, REASON_HINTED))
+        return;
+    warn_if_written(choice, HINT_REPLICATE_NL, "only an inner join can be a product");
+    if (choose_nested_loop(choice, under_threshold(choice), REASON_UNDER_THRESHOLD) ||
+        choose_product(choice, REASON_NO_KEYS))
+        return;
+    choose_nested_loop(choice, SIDES_BOTH, REASON_NO_KEYS);
+}
+
+static bool keep_started_broadcast(Choice *choice) {
+    for (size_t side = 0; side < 2; side++) {
+        const Physical *stage = choice->stages[side];
+        if (stage == NULL || !physical_is_broadcast(stage)) continue;
+        return choose(choice,
+                      stage->partitioning->mode.keys.count > 0 ? STRATEGY_BROADCAST_HASH
+                                                               : STRATEGY_NESTED_LOOP,
+                      sides_where(side == 0, side == 1), REASON_BROADCAST_STARTED);
+    }
+    return false;
+}
+
+static void choose_strategy(Choice *choice) {
+    if (keep_started_broadcast(choice)) return;
+    if (choice->join.null_aware) {
+        choose(choice, STRATEGY_BROADCAST_HASH, SIDES_RIGHT, REASON_NULL_AWARE);
+    } else if (choice->join.keys[0].count == 0) {
+        choose_without_keys(choice);
+    } else if (!follow_hints(choice) && !choose_by_size(choice)) {
+        choose_nested_loop(choice, SIDES_BOTH, REASON_NO_BROADCAST);
+    }
 }
 
 Join select_join(Compiler *compiler, const Plan *plan) {
-    JoinKeys keys = join_keys_of(compiler, plan);
-    Join join = {
-        .type = plan->join.type,
-        .keys = {keys.keys[0], keys.keys[1]},
-        .residual = keys.residual,
-        .exists = plan->join.exists,
-        .null_aware = keys.null_aware,
-        .sizes = {size_of(compiler, plan_child(plan, 0)), size_of(compiler, plan_child(plan, 1))}};
-    if (join.keys[0].count > 0 && choose_with_keys(compiler->settings, &join)) return join;
-    join.keys[0] = join.keys[1] = (ExprList){0};
-    join.residual = plan->join.condition;
-    choose_without_keys(compiler->settings, &join);
-    return join;
+    const JoinKeys keys = join_keys_of(compiler, plan);
+    Choice choice = {compiler, plan,
+                     .join = {.type = plan->join.type,
+                              .keys = {keys.keys[0], keys.keys[1]},
+                              .residual = keys.residual,
+                              .exists = plan->join.exists,
+                              .null_aware = keys.null_aware}};
+    FOR_EACH(side, plan->children) {
+        choice.join.sizes[side_index] = size_of(compiler, side);
+        if (is_stage(side) && physical_is_finished(side->materialized.handle))
+            choice.stages[side_index] = side->materialized.handle;
+    }
+    choose_strategy(&choice);
+    if (choice.join.strategy == STRATEGY_NESTED_LOOP ||
+        choice.join.strategy == STRATEGY_CARTESIAN) {
+        choice.join.keys[0] = choice.join.keys[1] = (ExprList){0};
+        choice.join.residual = plan->join.condition;
+    }
+    return choice.join;
 }

@@ -1,12 +1,15 @@
 #include "planner/output_properties.h"
 
+#include "column/hash.h"
 #include "expr/attribute_map.h"
 
-enum { MAX_VARIANTS = 8 };
+enum { MAX_VARIANTS = 100 };
 
 typedef struct { /* Pairs: where `from` is equal to an expression, `to` may stand for it. */
     ExprList from, to;
     const AttributeMap *kept; /* An expression that reads only these may also stay. NULL for all. */
+    size_t most_variants;
+    bool only_in_hashes;
 } Synonyms;
 
 static ExprList spellings_of(Compiler *compiler, const Expr *expr, const Synonyms *synonyms) {
@@ -31,8 +34,9 @@ static void add_variants(Compiler *compiler, const Partitioning *original, const
                          ExprList prefix, PartitioningList *variants) {
     compiler_check_depth(compiler);
     if (prefix.count == original->exprs.count) {
-        LIST_PUSH(compiler, variants,
-                  partitioning_by(compiler, original->kind, prefix, original->count));
+        Partitioning *variant = compiler_copy(compiler, original, sizeof *original);
+        variant->exprs = prefix;
+        LIST_PUSH(compiler, variants, variant);
         return;
     }
     const Expr *next = original->exprs.items[prefix.count];
@@ -45,7 +49,7 @@ static void add_variants(Compiler *compiler, const Partitioning *original, const
                   is_order ? respell_order(compiler, next, EXPR_LIST(compiler, spelling))
                            : spelling);
         add_variants(compiler, original, synonyms, longer, variants);
-        if (variants->count == before || variants->count >= MAX_VARIANTS) return;
+        if (variants->count == before || variants->count >= synonyms->most_variants) return;
     }
 }
 
@@ -53,7 +57,11 @@ static const Partitioning *respell_partitioning(Compiler *compiler,
                                                 const Partitioning *partitioning,
                                                 const Synonyms *synonyms) {
     PartitioningList members = partitioning_members(compiler, partitioning), variants = {0};
-    FOR_EACH(member, members) add_variants(compiler, member, synonyms, (ExprList){0}, &variants);
+    FOR_EACH(member, members) {
+        const bool stays = synonyms->only_in_hashes && member->kind != PARTITIONING_HASH;
+        add_variants(compiler, member, synonyms, stays ? member->exprs : (ExprList){0}, &variants);
+        if (variants.count >= MAX_VARIANTS) break;
+    }
     return partitioning_collection(compiler, variants, partitioning->count);
 }
 
@@ -72,7 +80,7 @@ static ExprList respell_ordering(Compiler *compiler, ExprList ordering, const Sy
 static void derive_for_projection(Compiler *compiler, Physical *node, ExprList named) {
     node->output = expr_to_attributes(compiler, named);
     AttributeMap kept = attribute_map_of(compiler, node->output);
-    Synonyms synonyms = {.to = node->output, .kept = &kept};
+    Synonyms synonyms = {.to = node->output, .kept = &kept, .most_variants = MAX_VARIANTS};
     FOR_EACH(item, named) LIST_PUSH(compiler, &synonyms.from, expr_unalias(item));
     node->partitioning = respell_partitioning(compiler, node->partitioning, &synonyms);
     node->ordering = respell_ordering(compiler, node->ordering, &synonyms);
@@ -83,9 +91,10 @@ static void derive_for_join(Compiler *compiler, Physical *node) {
     const Physical *left = physical_child(node, 0), *right = physical_child(node, 1);
     const Physical *streamed = physical_child(node, !join->build_side);
     const bool is_inner = join_is_inner(join->type);
-    const Synonyms partners = {
-        join->keys[!join->build_side],
-        is_inner ? join->keys[join->build_side] : join->keys[!join->build_side], NULL};
+    const Synonyms partners = {join->keys[!join->build_side],
+                               is_inner ? join->keys[join->build_side]
+                                        : join->keys[!join->build_side],
+                               NULL, (size_t)compiler->settings->partitioning_expand_limit, true};
     node->output = join_output(compiler, join->type, left->output, right->output, join->exists);
     node->ordering = streamed->ordering;
     if (join->strategy == STRATEGY_SORT_MERGE) {
@@ -95,7 +104,7 @@ static void derive_for_join(Compiler *compiler, Physical *node) {
     if (join_revisits_build_side(join) || join->strategy == STRATEGY_CARTESIAN)
         node->ordering = (ExprList){0};
 
-    if (join->type == JOIN_FULL_OUTER || join->strategy == STRATEGY_CARTESIAN ||
+    if (join->type == JOIN_FULL_OUTER || join->is_skewed || join->strategy == STRATEGY_CARTESIAN ||
         (join_revisits_build_side(join) && !join_is_shuffled(join))) {
         node->partitioning = partitioning_unknown(compiler, 0);
     } else if (!join_is_shuffled(join)) {
@@ -118,7 +127,47 @@ static void derive_for_range(Compiler *compiler, Physical *node) {
             : partitioning_by(compiler, PARTITIONING_RANGE, node->ordering, node->range.splits);
 }
 
+/* Inputs that are all split the same way, by the columns' positions, are united partition by
+ * partition. */
+static const Partitioning *union_partitioning(Compiler *compiler, const Physical *node) {
+    const Partitioning *first = physical_child(node, 0)->partitioning;
+    bool is_shared = compiler->settings->union_partitioning &&
+                     (first->kind == PARTITIONING_HASH || first->kind == PARTITIONING_SINGLE);
+    for (size_t index = 1; is_shared && index < node->children.count; index++) {
+        const Physical *child = physical_child(node, index);
+        AttributeMap renamed = attribute_map_pairing(compiler, child->output, node->output);
+        Partitioning restated = *child->partitioning;
+        restated.exprs = expr_list_map(compiler, restated.exprs, expr_substitute, &renamed);
+        is_shared = restated.kind == first->kind && partitioning_compatible_with(first, &restated);
+    }
+    return is_shared ? first : partitioning_unknown(compiler, 0);
+}
+
+static const Partitioning *read_partitioning(Compiler *compiler, const ShuffleRead *read,
+                                             const Partitioning *written) {
+    const int64_t count = (int64_t)read->ranges.count;
+    if (read->is_local || read->is_skewed || read->repeats ||
+        written->kind == PARTITIONING_ROUND_ROBIN)
+        return partitioning_unknown(compiler, count);
+    Partitioning *merged = compiler_copy(compiler, written, sizeof *written);
+    merged->count = count;
+    merged->merged_from = written->count;
+    merged->merging = (uint64_t)written->count;
+    FOR_EACH(range, read->ranges)
+        merged->merging =
+            hash_integer(merged->merging ^ ((uint64_t)range->first << 32 | range->end));
+    return merged;
+}
+
+static void derive_for_aggregate(Compiler *compiler, Physical *node) {
+    const Aggregation *aggregation = &node->aggregation;
+    const bool sorts = aggregation->is_sorted && aggregation->phase == PHASE_FINAL;
+    node->ordering = sorts ? ascending_orders(compiler, aggregation->keys) : (ExprList){0};
+    derive_for_projection(compiler, node, aggregation->results);
+}
+
 void derive_output_properties(Compiler *compiler, Physical *node) {
+    const ExprList own_output = node->output;
     if (node->children.count > 0) {
         const Physical *first = physical_child(node, 0);
         node->output = first->output;
@@ -130,16 +179,31 @@ void derive_output_properties(Compiler *compiler, Physical *node) {
     case PHYSICAL_MATERIALIZED:
     case PHYSICAL_CACHED:
     case PHYSICAL_FILTER:
+    case PHYSICAL_GROUP_LIMIT:
     case PHYSICAL_SUBQUERY: break;
+    case PHYSICAL_WINDOW:
+        node->output = expr_list_concat(compiler, node->output,
+                                        expr_to_attributes(compiler, node->window.functions));
+        break;
+    case PHYSICAL_GENERATE:
+        node->output = expr_list_concat(compiler, node->output, node->generate.generated);
+        node->ordering = (ExprList){0};
+        break;
+    case PHYSICAL_COALESCE:
+        node->ordering = (ExprList){0};
+        node->partitioning = node->coalesced_count == 1
+                                 ? partitioning_single(compiler)
+                                 : partitioning_unknown(compiler, node->coalesced_count);
+        break;
+    case PHYSICAL_SHUFFLE_READ:
+        node->partitioning = read_partitioning(compiler, &node->read, node->partitioning);
+        break;
     case PHYSICAL_RANGE: derive_for_range(compiler, node); break;
     case PHYSICAL_PROJECT: derive_for_projection(compiler, node, node->projections); break;
     case PHYSICAL_JOIN: derive_for_join(compiler, node); break;
     case PHYSICAL_EXCHANGE: node->ordering = (ExprList){0}; break;
     case PHYSICAL_SORT: node->ordering = node->sort.orders; break;
-    case PHYSICAL_AGGREGATE:
-        node->ordering = (ExprList){0};
-        derive_for_projection(compiler, node, node->aggregation.results);
-        break;
+    case PHYSICAL_AGGREGATE: derive_for_aggregate(compiler, node); break;
     case PHYSICAL_TOP_N:
         node->ordering = node->sort.orders;
         node->partitioning = partitioning_single(compiler);
@@ -147,10 +211,13 @@ void derive_output_properties(Compiler *compiler, Physical *node) {
     case PHYSICAL_LIMIT:
         if (node->limit.scope != LIMIT_LOCAL) node->partitioning = partitioning_single(compiler);
         break;
-    case PHYSICAL_UNION: node->output = node->logical->output; __attribute__((fallthrough));
+    case PHYSICAL_UNION:
+    case PHYSICAL_EXPAND:
     case PHYSICAL_VALUES:
+        node->output = own_output;
         node->ordering = (ExprList){0};
-        node->partitioning = partitioning_unknown(compiler, 0);
+        node->partitioning = node->kind == PHYSICAL_UNION ? union_partitioning(compiler, node)
+                                                          : partitioning_unknown(compiler, 0);
         break;
     }
 }

@@ -6,9 +6,27 @@ const Physical *plan_scan(QueryPlan *query, const Plan *scan);
 const Physical *plan_aggregation(QueryPlan *query, const Plan *aggregate, const Physical *input);
 Join select_join(Compiler *compiler, const Plan *plan);
 
-/* Adds an exchange or a sort exactly where a requirement is not met. */
-const Physical *ensure_requirements(QueryPlan *query, const Physical *node);
+/* Chooses the operators of a plan whose subqueries have slots, and meets their requirements. */
+const Physical *plan_operators(QueryPlan *query, const Plan *plan, bool is_root);
 
-/* These two annotate, in place, the nodes that ensure_requirements has just made. */
-void fuse_exchanges(const Physical *root);
+/* Adds an exchange or a sort exactly where a requirement is not met. */
+const Physical *ensure_requirements(QueryPlan *query, const Physical *root);
+/* Whether the distributions that a stage's operators need still hold. */
+bool requirements_hold(Compiler *compiler, const Physical *node);
+
+/* These two annotate, in place, nodes that ensure_requirements has made. */
+void fuse_exchanges(Compiler *compiler, const Physical *root);
 void place_join_filters(Compiler *compiler, const Physical *root);
+bool observes_placement(Compiler *compiler, const Plan *plan);
+
+/* Makes an exchange read the rows of an equal one among `earlier`, or else adds it to them. */
+const Physical *reuse_exchange(QueryPlan *query, const Physical *exchange, PhysicalList *earlier);
+const Physical *reuse_exchanges(QueryPlan *query, const Physical *node, void *earlier);
+
+/* The rules that use the sizes of finished exchanges. */
+const Physical *split_skewed_joins(QueryPlan *query, const Physical *root);
+/* `stage` is what a stage runs, without its exchange. Its output must stay `expected`, if given. */
+const Physical *choose_shuffle_reads(QueryPlan *query, const Physical *stage,
+                                     const Repartition *expected);
+/* Each partition's size as if compressed, as Spark's settings count it. */
+double *partition_sizes(Compiler *compiler, const Physical *finished);

@@ -18,7 +18,23 @@ static const Shape join_filter_shape = {
                      FIELD(JoinFilter, column, NODE, .shape = &expr_shape)),
 };
 
+static const Shape read_range_shape = {
+    .size = sizeof(ReadRange),
+    .fields = FIELDS(FIELD(ReadRange, first, PLAIN), FIELD(ReadRange, end, PLAIN),
+                     FIELD(ReadRange, first_origin, PLAIN), FIELD(ReadRange, end_origin, PLAIN)),
+};
+
 static const Field *const physical_variants[] = {
+    [PHYSICAL_SHUFFLE_READ] =
+        FIELDS(FIELD(Physical, read.ranges, NODES, .shape = &read_range_shape)),
+    [PHYSICAL_COALESCE] = FIELDS(PLAIN(coalesced_count)),
+    [PHYSICAL_WINDOW] =
+        FIELDS(EXPRS(window.functions), EXPRS(window.partition_by), EXPRS(window.order_by)),
+    [PHYSICAL_GROUP_LIMIT] = FIELDS(EXPRS(window.partition_by), EXPRS(window.order_by),
+                                    PLAIN(window.group_limit), EXPR(window.limited_by)),
+    [PHYSICAL_EXPAND] = FIELDS(EXPRS(expand.cells), PLAIN(expand.rows)),
+    [PHYSICAL_GENERATE] =
+        FIELDS(EXPR(generate.generator), EXPRS(generate.generated), PLAIN(generate.outer)),
     [PHYSICAL_SCAN] =
         FIELDS(FIELD(Physical, scan.location, NAME),
                FIELD(Physical, scan.files, NODES, .shape = &data_file_shape),
@@ -30,8 +46,9 @@ static const Field *const physical_variants[] = {
     [PHYSICAL_CACHED] = FIELDS(PLAIN(cached.index), PLAIN(cached.partitions)),
     [PHYSICAL_FILTER] = FIELDS(EXPR(condition)),
     [PHYSICAL_PROJECT] = FIELDS(EXPRS(projections)),
-    [PHYSICAL_AGGREGATE] = FIELDS(PLAIN(aggregation.phase), EXPRS(aggregation.keys),
-                                  EXPRS(aggregation.primitives), EXPRS(aggregation.results)),
+    [PHYSICAL_AGGREGATE] =
+        FIELDS(PLAIN(aggregation.phase), PLAIN(aggregation.is_sorted), EXPRS(aggregation.keys),
+               EXPRS(aggregation.primitives), EXPRS(aggregation.results)),
     [PHYSICAL_JOIN] =
         FIELDS(PLAIN(join.strategy), PLAIN(join.type), PLAIN(join.build_side), EXPRS(join.keys[0]),
                EXPRS(join.keys[1]), EXPR(join.residual), EXPR(join.exists), PLAIN(join.null_aware)),
@@ -63,6 +80,27 @@ Physical *physical_over(QueryPlan *query, Physical node, const Physical *child) 
     return physical_finish(query, &node);
 }
 
+typedef struct {
+    QueryPlan *query;
+    PhysicalRewriter rewriter;
+    void *context;
+} Rewrite;
+
+static const void *apply_rewrite(Compiler *compiler, const void *node, void *context) {
+    (void)compiler;
+    const Rewrite *rewrite = context;
+    return rewrite->rewriter(rewrite->query, node, rewrite->context);
+}
+
+const Physical *physical_map_children(QueryPlan *query, const Physical *node,
+                                      PhysicalRewriter rewriter, void *context) {
+    if (physical_is_settled(node)) return node;
+    const Physical *mapped = shape_map(query->compiler, &physical_shape, node, &physical_shape,
+                                       apply_rewrite, &(Rewrite){query, rewriter, context});
+    if (mapped != node) derive_output_properties(query->compiler, (Physical *)mapped);
+    return mapped;
+}
+
 bool join_is_shuffled(const Join *join) {
     return join->strategy == STRATEGY_SHUFFLED_HASH || join->strategy == STRATEGY_SORT_MERGE;
 }
@@ -77,22 +115,26 @@ const Physical *join_table_owner(const Physical *join) {
     return physical_is_broadcast(built) ? built : join;
 }
 
+static Distribution clustered_by(ExprList keys) {
+    return (Distribution){.kind = keys.count > 0 ? DISTRIBUTION_CLUSTERED : DISTRIBUTION_ALL_TUPLES,
+                          .exprs = keys};
+}
+
 Distribution physical_required_distribution(const Physical *node, size_t child) {
     const Join *join = &node->join;
     if (node->kind == PHYSICAL_JOIN && join_is_shuffled(join)) {
-        return (Distribution){.kind = DISTRIBUTION_CLUSTERED, .exprs = join->keys[child]};
+        return join->is_skewed ? (Distribution){.kind = DISTRIBUTION_UNSPECIFIED}
+                               : clustered_by(join->keys[child]);
     }
     if (node->kind == PHYSICAL_JOIN && join->strategy != STRATEGY_CARTESIAN &&
         child == join->build_side) {
         return (Distribution){.kind = DISTRIBUTION_BROADCAST,
                               .mode = {join->keys[child], join->null_aware}};
     }
-    if (node->kind == PHYSICAL_AGGREGATE && node->aggregation.phase != PHASE_PARTIAL) {
-        ExprList keys = node->aggregation.keys;
-        return (Distribution){.kind =
-                                  keys.count > 0 ? DISTRIBUTION_CLUSTERED : DISTRIBUTION_ALL_TUPLES,
-                              .exprs = keys};
-    }
+    if (node->kind == PHYSICAL_AGGREGATE && node->aggregation.phase != PHASE_PARTIAL)
+        return clustered_by(node->aggregation.keys);
+    if (node->kind == PHYSICAL_WINDOW || (node->kind == PHYSICAL_GROUP_LIMIT && !node->is_partial))
+        return clustered_by(node->window.partition_by);
     if (node->kind == PHYSICAL_SORT && node->sort.global) {
         return (Distribution){.kind = DISTRIBUTION_ORDERED, .exprs = node->sort.orders};
     }
@@ -100,10 +142,17 @@ Distribution physical_required_distribution(const Physical *node, size_t child) 
     return (Distribution){.kind = needs_all ? DISTRIBUTION_ALL_TUPLES : DISTRIBUTION_UNSPECIFIED};
 }
 
-ExprList physical_required_ordering(Compiler *compiler, const Physical *node, size_t child) {
+ExprList ascending_orders(Compiler *compiler, ExprList keys) {
     ExprList orders = {0};
-    if (node->kind != PHYSICAL_JOIN || node->join.strategy != STRATEGY_SORT_MERGE) return orders;
-    FOR_EACH(key, node->join.keys[child])
-        LIST_PUSH(compiler, &orders, expr_sort_order(compiler, key, false, true));
+    FOR_EACH(key, keys) LIST_PUSH(compiler, &orders, expr_sort_order(compiler, key, false, true));
     return orders;
+}
+
+ExprList physical_required_ordering(Compiler *compiler, const Physical *node, size_t child) {
+    if (node->kind == PHYSICAL_WINDOW || node->kind == PHYSICAL_GROUP_LIMIT) {
+        return expr_list_concat(compiler, ascending_orders(compiler, node->window.partition_by),
+                                node->window.order_by);
+    }
+    const bool merges = node->kind == PHYSICAL_JOIN && node->join.strategy == STRATEGY_SORT_MERGE;
+    return merges ? ascending_orders(compiler, node->join.keys[child]) : (ExprList){0};
 }

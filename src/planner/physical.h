@@ -25,8 +25,15 @@ typedef enum {
     PHYSICAL_TOP_N,
     PHYSICAL_LIMIT,
     PHYSICAL_UNION,
-    PHYSICAL_EXCHANGE, /* To its own `partitioning`, which may be a broadcast. */
-    PHYSICAL_SUBQUERY, /* Leaves its child's one value for the EXPR_SLOT with its id. */
+    PHYSICAL_WINDOW,
+    PHYSICAL_GROUP_LIMIT, /* Drops rows that a filter on a window's rank would drop. */
+    PHYSICAL_EXPAND,
+    PHYSICAL_GENERATE,
+    PHYSICAL_COALESCE,
+    PHYSICAL_EXCHANGE,     /* To its own `partitioning`, which may be a broadcast. */
+    PHYSICAL_SHUFFLE_READ, /* Reads a finished exchange in other partitions than it was written in.
+                            */
+    PHYSICAL_SUBQUERY,     /* Leaves its child's one value for the EXPR_SLOT with its id. */
 } PhysicalKind;
 
 typedef struct { /* The row groups whose midpoints lie in a range of a file. */
@@ -61,6 +68,7 @@ typedef struct {
     ExprList primitives; /* Aliases. A merge has the ids of the partial results that it reads. */
     ExprList results;    /* Named, over the keys and primitives. */
     ExprList calls;      /* The functions as written, for EXPLAIN. */
+    bool is_sorted; /* Spark would aggregate by sorting, so its plans count on the keys' order. */
 } Aggregation;
 
 typedef enum {
@@ -73,7 +81,8 @@ typedef enum {
 
 typedef enum {
     REASON_NULL_AWARE,
-    REASON_FORCED,
+    REASON_HINTED,
+    REASON_BROADCAST_STARTED,
     REASON_UNDER_THRESHOLD,
     REASON_HASH_PREFERRED,
     REASON_NO_BROADCAST,
@@ -89,9 +98,52 @@ typedef struct {
     const Expr *residual; /* Or NULL. */
     const Expr *exists;
     bool null_aware;
+    bool is_skewed; /* Its sides are read in matching pieces, which have no partitioning. */
     JoinReason reason;
     double sizes[2]; /* The estimates that the choice was made from. */
 } Join;
+
+typedef enum {
+    ORIGIN_REQUIREMENT,
+    ORIGIN_REPARTITION_BY_COLUMN,
+    ORIGIN_REPARTITION_BY_NUMBER,
+    ORIGIN_REBALANCE_BY_COLUMN,
+    ORIGIN_REBALANCE_BY_NONE,
+} ExchangeOrigin;
+
+typedef struct { /* The rows that one input partition sent to one partition. */
+    uint32_t partition, origin;
+    size_t rows;
+} StagePiece;
+
+typedef struct { /* What a finished exchange holds. */
+    size_t rows;
+    double bytes;            /* In Spark's row format, which its thresholds are stated in. */
+    size_t origins;          /* The partitions of its input. */
+    LIST(StagePiece) pieces; /* By partition. */
+    bool has_null_key;       /* Of a broadcast. */
+} StageStatistics;
+
+typedef struct {
+    ExchangeOrigin origin;
+    NodeId reuses; /* If not 0, an equal exchange whose rows stand for this one's. */
+    /* Set once it has run. Planning then treats it as a leaf. */
+    const StageStatistics *statistics;
+} Exchange;
+
+typedef struct { /* One partition of a shuffle read: these partitions' rows from these origins. */
+    uint32_t first, end;
+    uint32_t first_origin, end_origin;
+} ReadRange;
+typedef const ReadRange *ReadRangePointer;
+typedef LIST(ReadRangePointer) ReadRangeList;
+
+typedef struct {
+    ReadRangeList ranges;
+    bool is_local, is_coalesced, is_skewed;
+    bool repeats; /* A side of a skewed join, which may read a partition once for each of the
+                     other's pieces. */
+} ShuffleRead;
 
 typedef enum { LIMIT_LOCAL, LIMIT_GLOBAL, LIMIT_COLLECT } LimitScope;
 
@@ -101,9 +153,11 @@ struct Physical {
     PhysicalList children;
     ExprList output;
     const Partitioning *partitioning;
-    ExprList ordering;   /* Within each partition. */
-    const Plan *logical; /* What it was planned from, or NULL. Not serialized. */
-    /* Of an exchange or a shuffled join: nothing observes its partitions, so it runs as one. */
+    ExprList ordering; /* Within each partition. */
+    const Plan
+        *logical; /* What it was planned from; NULL if a requirement added it. Not serialized. */
+    /* Of an exchange, a shuffled join or a union: nothing observes its partitions, so it runs as
+     * one. */
     bool fused;
     uint64_t filtering_keys; /* Of the node that builds a join table: the keys that scans test. */
     union {
@@ -121,6 +175,15 @@ struct Physical {
         } cached;
         const Expr *condition;
         ExprList projections;
+        Exchange exchange;
+        ShuffleRead read;
+        int64_t coalesced_count;
+        struct {
+            Window window;
+            bool is_partial; /* Of a group limit: it stands below the exchange. */
+        };
+        Expand expand;
+        Generate generate;
         Aggregation aggregation;
         Join join;
         struct { /* PHYSICAL_SORT, PHYSICAL_TOP_N */
@@ -142,7 +205,10 @@ typedef struct { /* One query's plans. */
     const Physical *root;
     PhysicalList subqueries; /* Each a PHYSICAL_SUBQUERY. */
     NodeId last_id;
-    const Plan *logical; /* What `root` was planned from. */
+    int64_t shuffle_partitions;
+    const Plan *logical;     /* What `root` was planned from. */
+    bool is_adaptive;        /* It is planned again as its stages finish. */
+    const Physical *initial; /* Once an adaptive plan is final, what it began as. */
 } QueryPlan;
 
 static inline const Physical *physical_child(const Physical *node, size_t index) {
@@ -154,13 +220,36 @@ static inline bool physical_is_broadcast(const Physical *node) {
     return node->partitioning->kind == PARTITIONING_BROADCAST;
 }
 
+static inline bool physical_is_finished(const Physical *node) {
+    return node->kind == PHYSICAL_EXCHANGE && node->exchange.statistics != NULL;
+}
+
+/* Whether its rows come from elsewhere, so that what stands below it does not run. */
+static inline bool physical_is_settled(const Physical *node) {
+    return physical_is_finished(node) ||
+           (node->kind == PHYSICAL_EXCHANGE && node->exchange.reuses != 0);
+}
+
+/* The slot that holds a node's rows. */
+static inline NodeId physical_slot(const Physical *node) {
+    return node->kind == PHYSICAL_EXCHANGE && node->exchange.reuses != 0 ? node->exchange.reuses
+                                                                         : node->id;
+}
+
 /* Copies a node into the arena, numbers it if it is new, and derives its output, partitioning and
  * ordering. A leaf's output, and the partitioning of an exchange or a scan, are the caller's. */
 Physical *physical_finish(QueryPlan *query, const Physical *node);
 Physical *physical_over(QueryPlan *query, Physical node, const Physical *child);
 
+/* Rewrites the children of a node that is not settled, and finishes it again if any changed. */
+typedef const Physical *(*PhysicalRewriter)(QueryPlan *query, const Physical *node, void *context);
+const Physical *physical_map_children(QueryPlan *query, const Physical *node,
+                                      PhysicalRewriter rewriter, void *context);
+
 Distribution physical_required_distribution(const Physical *node, size_t child);
 ExprList physical_required_ordering(Compiler *compiler, const Physical *node, size_t child);
+
+ExprList ascending_orders(Compiler *compiler, ExprList keys);
 
 bool join_is_shuffled(const Join *join);
 /* Whether build rows must be visited once the probing has ended, matched or not. */

@@ -24,10 +24,8 @@ static const Expr *number_subquery(Compiler *compiler, const Expr *expr, void *c
         if (known.written == expr->subquery.plan) slot->slot = known.slot;
     }
     if (slot->slot != 0) return slot;
-    const Physical *inner =
-        plan_whole(planner, optimizer_run(compiler, expr->subquery.plan), false);
     const Physical *subquery =
-        physical_over(&planner->query, (Physical){.kind = PHYSICAL_SUBQUERY}, inner);
+        plan_whole(planner, optimizer_run(compiler, expr->subquery.plan), false);
     LIST_PUSH(compiler, &planner->query.subqueries, subquery);
     LIST_PUSH(compiler, &planner->known, (KnownSubquery){expr->subquery.plan, subquery->id});
     slot->slot = subquery->id;
@@ -44,97 +42,59 @@ static const Plan *number_subqueries(Compiler *compiler, const Plan *plan, void 
                                 number_in_expression, planner);
 }
 
-static const Physical *choose_operator(QueryPlan *query, const Plan *plan, bool is_root);
-
-static const Physical *plan_limited(QueryPlan *query, const Plan *limit, bool is_root) {
-    const Limit rows = limit->limit.rows;
-    const Plan *below = plan_child(limit, 0);
-    const Plan *sort = below->kind == PLAN_PROJECT ? plan_child(below, 0) : below;
-    if (sort->kind == PLAN_SORT && limit_end(rows) < query->compiler->settings->top_n_threshold) {
-        Physical top = {.kind = PHYSICAL_TOP_N,
-                        .logical = limit,
-                        .sort = {.orders = sort->sort.orders, .rows = rows}};
-        const Physical *node =
-            physical_over(query, top, choose_operator(query, plan_child(sort, 0), false));
-        if (sort == below) return node;
-        return physical_over(query,
-                             (Physical){.kind = PHYSICAL_PROJECT,
-                                        .logical = limit,
-                                        .projections = below->projections},
-                             node);
-    }
-    const Physical *input = choose_operator(query, below, false);
-    Physical node = {.kind = PHYSICAL_LIMIT,
-                     .logical = limit,
-                     .limit = {LIMIT_LOCAL, {.count = limit_end(rows)}}};
-    if (!is_root && rows.count != NO_LIMIT) input = physical_over(query, node, input);
-    node.limit.scope = is_root ? LIMIT_COLLECT : LIMIT_GLOBAL;
-    node.limit.rows = rows;
-    return physical_over(query, node, input);
-}
-
-static const Physical *choose_operator(QueryPlan *query, const Plan *plan, bool is_root) {
-    Compiler *compiler = query->compiler;
-    compiler_check_depth(compiler);
-    if (plan->kind == PLAN_LIMIT) return plan_limited(query, plan, is_root);
-    Physical node = {.output = plan->output, .logical = plan};
-    FOR_EACH(child, plan->children)
-        LIST_PUSH(compiler, &node.children, choose_operator(query, child, false));
-    switch (plan->kind) {
-    case PLAN_SCAN: return plan_scan(query, plan);
-    case PLAN_AGGREGATE: return plan_aggregation(query, plan, physical_child(&node, 0));
-    case PLAN_RANGE:
-        node.kind = PHYSICAL_RANGE;
-        node.range = plan->range;
-        break;
-    case PLAN_VALUES:
-    case PLAN_ONE_ROW:
-        node.kind = PHYSICAL_VALUES;
-        node.values.cells = plan->values.cells;
-        node.values.rows = (size_t)plan_max_rows(plan);
-        break;
-    case PLAN_PROJECT:
-        node.kind = PHYSICAL_PROJECT;
-        node.projections = plan->projections;
-        break;
-    case PLAN_FILTER:
-        node.kind = PHYSICAL_FILTER;
-        node.condition = plan->condition;
-        break;
-    case PLAN_JOIN:
-        node.kind = PHYSICAL_JOIN;
-        node.join = select_join(compiler, plan);
-        break;
-    case PLAN_SORT:
-        node.kind = PHYSICAL_SORT;
-        node.sort.orders = plan->sort.orders;
-        node.sort.global = true;
-        break;
-    case PLAN_UNION: node.kind = PHYSICAL_UNION; break;
-    case PLAN_HINTED:
-    case PLAN_REPARTITION:
-    case PLAN_WINDOW:
-    case PLAN_EXPAND:
-    case PLAN_GENERATE: compiler_unsupported(compiler, plan->position, "this operator");
-    case PLAN_MATERIALIZED: return physical_finish(query, plan->materialized.handle);
-    case PLAN_LIMIT:
-    case UNRESOLVED_PLAN_KINDS: UNREACHABLE();
-    }
-    return physical_finish(query, &node);
-}
-
+/* A subquery's node keeps its logical plan, to be planned again. */
 static const Physical *plan_whole(Planner *planner, const Plan *plan, bool is_root) {
     QueryPlan *query = &planner->query;
-    Compiler *compiler = query->compiler;
-    const Physical *root = ensure_requirements(
-        query, choose_operator(query, number_subqueries(compiler, plan, planner), is_root));
-    if (compiler->settings->fuse_exchanges) fuse_exchanges(root);
-    if (compiler->settings->join_filters) place_join_filters(compiler, root);
+    plan = number_subqueries(query->compiler, plan, planner);
+    const Physical *root = plan_operators(query, plan, is_root);
+    if (!is_root)
+        return physical_over(query, (Physical){.kind = PHYSICAL_SUBQUERY, .logical = plan}, root);
+    query->logical = plan;
     return root;
 }
 
+/* Where all shuffles are fused there is nothing to learn between stages, and the whole query runs
+ * as one set of pipelines. */
+static bool has_stage_to_measure(const Settings *settings, const Physical *node) {
+    if (node->kind == PHYSICAL_EXCHANGE && !node->fused &&
+        !(settings->fuse_exchanges && physical_is_broadcast(node)))
+        return true;
+    FOR_EACH(child, node->children) {
+        if (has_stage_to_measure(settings, child)) return true;
+    }
+    return false;
+}
+
+static const Physical *finish_static_plan(QueryPlan *query, const Physical *root,
+                                          PhysicalList *exchanges) {
+    if (query->compiler->settings->join_filters) place_join_filters(query->compiler, root);
+    return reuse_exchanges(query, root, exchanges);
+}
+
+static int64_t shuffle_partitions(Compiler *compiler, const Plan *plan) {
+    const Settings *settings = compiler->settings;
+    if (settings->adaptive.enabled && settings->adaptive.coalesces &&
+        settings->adaptive.initial_partitions != SETTING_UNSET) {
+        return settings->adaptive.initial_partitions;
+    }
+    return observes_placement(compiler, plan) ? settings->observed_shuffle_partitions
+                                              : settings->shuffle_partitions;
+}
+
 QueryPlan planner_plan(Compiler *compiler, const Plan *plan) {
-    Planner planner = {.query.compiler = compiler};
-    planner.query.root = plan_whole(&planner, plan, true);
-    return planner.query;
+    const Settings *settings = compiler->settings;
+    Planner planner = {
+        .query = {.compiler = compiler, .shuffle_partitions = shuffle_partitions(compiler, plan)}};
+    QueryPlan *query = &planner.query;
+    query->root = plan_whole(&planner, plan, true);
+    query->is_adaptive = has_stage_to_measure(settings, query->root);
+    FOR_EACH(subquery, query->subqueries)
+        query->is_adaptive |= has_stage_to_measure(settings, subquery);
+    query->is_adaptive &= settings->adaptive.enabled;
+    if (query->is_adaptive) return *query;
+    PhysicalList exchanges = {0};
+    FOR_EACH(subquery, query->subqueries)
+        query->subqueries.items[subquery_index] = finish_static_plan(query, subquery, &exchanges);
+    query->root = finish_static_plan(query, query->root, &exchanges);
+    return *query;
 }

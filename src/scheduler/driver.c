@@ -1,5 +1,7 @@
 #include "scheduler/driver.h"
 
+#include "operator/scalar.h"
+
 /* Charges the time since the last call to a node. Node 0 stands for none. */
 static void charge(Driver *driver, NodeId node) {
     if (driver->metrics == NULL) return;
@@ -31,7 +33,8 @@ Status driver_open(Driver *driver, size_t worker, Error *error) {
                      .error = error},
         .evaluator = {.compiler = &driver->worker.compiler,
                       .environment = &runtime->environment,
-                      .scalars = runtime->scalars},
+                      .scalar_value = scalar_value,
+                      .slots = runtime},
         .index = worker,
     };
     return compiler_run(&driver->worker.compiler, open_parts, driver);

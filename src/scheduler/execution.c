@@ -4,7 +4,7 @@
 #include "scheduler/stages.h"
 
 /* After this long a task goes to the back of the queue, so that one query starves no other. */
-enum { TIME_SLICE_NANOSECONDS = 50 * 1000 * 1000, STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 64 };
+enum { TIME_SLICE_NANOSECONDS = 50 * 1000 * 1000, STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 16 };
 
 typedef enum {
     JOB_BETWEEN_BRANCHES,
@@ -59,7 +59,7 @@ static void fail(Execution *execution, const Error *error) {
     execution->has_failed = true;
     pthread_mutex_unlock(&execution->lock);
     Sink *result = execution->runtime.slots[0];
-    if (is_first && result->abort != NULL) result->abort(result);
+    if (is_first && result != NULL && result->abort != NULL) result->abort(result);
 }
 
 void execution_cancel(Execution *execution) {
@@ -73,11 +73,25 @@ static bool must_stop(Execution *execution) {
     return execution->has_failed;
 }
 
+static Status check_broadcast_timeout(const Job *job, Error *error) {
+    _Atomic uint64_t *start = job->pipeline.broadcast_start;
+    if (start == NULL) return STATUS_OK;
+    const int64_t seconds = job->execution->runtime.settings->broadcast_timeout;
+    uint64_t began = 0;
+    if (atomic_compare_exchange_strong(start, &began, clock_nanoseconds())) return STATUS_OK;
+    if (clock_nanoseconds() - began <= (uint64_t)seconds * 1000000000) return STATUS_OK;
+    return FAIL(error, "BROADCAST_TIMEOUT",
+                "A broadcast took more than %d s. Raise spark.sql.broadcastTimeout, CACHE the "
+                "table first, or avoid the broadcast: "
+                "remove its hint, or set spark.sql.autoBroadcastJoinThreshold to -1.",
+                (int)seconds);
+}
+
 static void charge_round(const Job *job, uint64_t start) {
     NodeMetrics *metrics = job->execution->metrics;
     if (metrics == NULL) return;
     const bool is_source = job->phase == JOB_STARTING || job->phase == JOB_STREAMING;
-    metrics[is_source ? job->pipeline.branches.items[job->branch].node : job->pipeline.slot]
+    metrics[is_source ? job->pipeline.branches.items[job->branch].node : job->pipeline.node]
         .nanoseconds += clock_nanoseconds() - start;
 }
 
@@ -158,7 +172,7 @@ static void retire(Job *job) {
         }
         FOR_EACH(slot, job->pipeline.reads) {
             Job *writer = execution->job_of_slot[slot];
-            if (--writer->unfinished_readers == 0)
+            if (writer != NULL && --writer->unfinished_readers == 0)
                 writer->pipeline.sink->release(writer->pipeline.sink);
         }
     }
@@ -181,6 +195,7 @@ static void leave_round(Job *job) {
 static Status run_tasks(Job *job, Error *error) {
     const uint64_t start = clock_nanoseconds();
     for (size_t task; !must_stop(job->execution) && (task = job->next_task++) < job->round.tasks;) {
+        TRY(check_broadcast_timeout(job, error));
         TRY(job->round.run(job->round.self, task, error));
     }
     charge_round(job, start);
@@ -199,7 +214,7 @@ static Status claim_morsel(Hand *hand, Error *error) {
                                 .branch = &pipeline->branches.items[job->branch],
                                 .sink = pipeline->sink,
                                 .metrics = job->execution->metrics,
-                                .sink_node = pipeline->slot};
+                                .sink_node = pipeline->node};
         TRY(driver_open(&hand->driver, (size_t)(hand - job->hands), error));
     }
     return driver_begin_morsel(&hand->driver, morsel, job->earlier_morsels + morsel, error);
@@ -209,6 +224,7 @@ static Status claim_morsel(Hand *hand, Error *error) {
 static Status stream(Hand *hand, bool *is_paused, Error *error) {
     Execution *execution = hand->job->execution;
     Driver *driver = &hand->driver;
+    TRY(check_broadcast_timeout(hand->job, error));
     const uint64_t deadline = clock_nanoseconds() + TIME_SLICE_NANOSECONDS;
     for (size_t step = 1; !*is_paused && !must_stop(execution); step++) {
         if (!driver->is_in_morsel) TRY(claim_morsel(hand, error));
@@ -239,49 +255,72 @@ static void run_hand(Task *task) {
     leave_round(job);
 }
 
-static void add_jobs(Compiler *compiler, Execution *execution, const QueryPlan *query) {
-    PipelineBuilder builder = {
-        .compiler = compiler, .runtime = &execution->runtime, .metrics = execution->metrics};
-    const PhysicalList stages = stages_of(compiler, query);
+static void *enlarged(Compiler *compiler, const void *items, size_t count, size_t new_count,
+                      size_t item_size) {
+    void *copy = compiler_allocate(compiler, new_count * item_size);
+    return items == NULL ? copy : memcpy(copy, items, count * item_size);
+}
+
+static Job *add_job(Compiler *compiler, Execution *execution, const Pipeline *pipeline) {
+    Job *job = CLONE(compiler, Job, .execution = execution, .pipeline = *pipeline,
+                     .hands = NEW_ARRAY(compiler, Hand, execution->runtime.workers));
+    for (Hand *hand = job->hands; hand < job->hands + execution->runtime.workers; hand++) {
+        hand->task.run = run_hand;
+        hand->job = job;
+    }
+    LIST_PUSH(compiler, &execution->jobs, job);
+    return job;
+}
+
+static void add_jobs(Compiler *compiler, Execution *execution, PhysicalList stages, bool ends_query,
+                     Slots *slots) {
+
+    if (execution->options.measures) {
+        slots->metrics = enlarged(compiler, slots->metrics, slots->measured, *slots->last_id + 1,
+                                  sizeof(NodeMetrics));
+        slots->measured = *slots->last_id + 1;
+    }
+    execution->metrics = slots->metrics;
+    PipelineBuilder builder = {.compiler = compiler,
+                               .runtime = &execution->runtime,
+                               .metrics = slots->metrics,
+                               .last_slot = slots->last_id};
     FOR_EACH(stage, stages) {
         if (compiler->settings->serialize_stages)
             stage = stage_deserialize(compiler, stage_serialize(compiler, stage));
         pipelines_add_stage(&builder, stage,
-                            stage_index + 1 == stages.count ? &execution->options : NULL);
+                            ends_query && stage_index + 1 == stages.count ? &execution->options
+                                                                          : NULL);
     }
+    execution->runtime.slots = slots->sinks =
+        enlarged(compiler, slots->sinks, slots->count, *slots->last_id + 1, sizeof(Sink *));
+    slots->count = *slots->last_id + 1;
+    execution->job_of_slot = NEW_ARRAY(compiler, Job *, slots->count);
     FOR_EACH(pipeline, builder.pipelines) {
-        Job *job = CLONE(compiler, Job, .execution = execution, .pipeline = pipeline,
-                         .unfilled_slots = pipeline.reads.count,
-                         .hands = NEW_ARRAY(compiler, Hand, execution->runtime.workers));
-        for (Hand *hand = job->hands; hand < job->hands + execution->runtime.workers; hand++) {
-            hand->task.run = run_hand;
-            hand->job = job;
-        }
-        execution->job_of_slot[pipeline.slot] = job;
-        LIST_PUSH(compiler, &execution->jobs, job);
+        execution->job_of_slot[pipeline.slot] = add_job(compiler, execution, &pipeline);
+        slots->sinks[pipeline.slot] = pipeline.sink;
     }
     FOR_EACH(job, execution->jobs) {
         FOR_EACH(slot, job->pipeline.reads) {
-            LIST_PUSH(compiler, &execution->job_of_slot[slot]->readers, job);
-            execution->job_of_slot[slot]->unfinished_readers++;
+            Job *writer = execution->job_of_slot[slot];
+            if (writer == NULL) continue;
+            LIST_PUSH(compiler, &writer->readers, job);
+            writer->unfinished_readers++;
+            job->unfilled_slots++;
         }
     }
 }
 
-Execution *execution_start(Compiler *compiler, const QueryPlan *query, const RunOptions *options,
-                           NodeMetrics *metrics) {
-    const size_t slots = query->last_id + 1;
+Execution *execution_start(Compiler *compiler, PhysicalList stages, bool ends_query,
+                           const RunOptions *options, Slots *slots) {
     Execution *execution =
-        CLONE(compiler, Execution, .options = *options, .metrics = metrics,
-              .job_of_slot = NEW_ARRAY(compiler, Job *, slots),
+        CLONE(compiler, Execution, .options = *options,
               .runtime = {.pool = compiler->arena->pool,
                           .settings = compiler->settings,
                           .environment = {compiler->zone, (SimdLevel)compiler->settings->simd},
                           .workers = options->threads->count,
-                          .caches = options->caches,
-                          .slots = NEW_ARRAY(compiler, Sink *, slots),
-                          .scalars = NEW_ARRAY(compiler, Value, slots)});
-    add_jobs(compiler, execution, query);
+                          .caches = options->caches});
+    add_jobs(compiler, execution, stages, ends_query, slots);
     pthread_mutex_init(&execution->lock, NULL);
     pthread_cond_init(&execution->became_idle, NULL);
     pthread_mutex_lock(&execution->lock);
@@ -303,8 +342,6 @@ Status execution_end(Execution *execution, Error *error) {
     pthread_mutex_destroy(&execution->lock);
     FOR_EACH(job, execution->jobs) {
         FOR_EACH(branch, job->pipeline.branches) release_branch(&branch);
-        if (job->pipeline.sink != execution->runtime.slots[0])
-            job->pipeline.sink->release(job->pipeline.sink);
     }
     if (!execution->has_failed) return STATUS_OK;
     *error = execution->error;

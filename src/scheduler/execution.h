@@ -7,11 +7,21 @@
 
 typedef struct Execution Execution;
 
-/* Starts the query. The execution is in the compiler's arena, and must be ended before that is. */
-Execution *execution_start(Compiler *compiler, const QueryPlan *query, const RunOptions *options,
-                           NodeMetrics *metrics);
+typedef struct {  /* What lasts from one execution of a query's stages to the next. */
+    Sink **sinks; /* By slot. */
+    size_t count;
+    NodeMetrics *metrics; /* By NodeId, or NULL. */
+    size_t measured;
+    NodeId *last_id;
+} Slots;
+
+/* Starts stages, the last of which is the query's root if `ends_query`. The execution is in the
+ * compiler's arena, and must be ended before that is released. */
+Execution *execution_start(Compiler *compiler, PhysicalList stages, bool ends_query,
+                           const RunOptions *options, Slots *slots);
 
 void execution_cancel(Execution *execution);
 
-/* Waits until no worker uses it any more, frees all but the result's sink, and says how it went. */
+/* Waits until no worker uses it any more, and says how it went. Its sinks are left to the caller.
+ */
 MUST_USE Status execution_end(Execution *execution, Error *error);

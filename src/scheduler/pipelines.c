@@ -2,7 +2,10 @@
 
 #include "operator/aggregate.h"
 #include "operator/cache.h"
+#include "operator/claims.h"
 #include "operator/exchange.h"
+#include "operator/expand.h"
+#include "operator/generate.h"
 #include "operator/generated.h"
 #include "operator/join.h"
 #include "operator/join_table.h"
@@ -10,10 +13,12 @@
 #include "operator/scan.h"
 #include "operator/sort.h"
 #include "operator/streaming.h"
+#include "operator/window.h"
 
 typedef struct { /* A pipeline that has no sink yet. */
     Pipeline pipeline;
     size_t partitions; /* As it runs, which is 1 above a fused exchange. */
+    bool is_mixed; /* Several partitions run as one, so the ordering of each is no longer seen. */
 } Flow;
 
 static Flow flow_of(PipelineBuilder *builder, const Physical *node);
@@ -53,11 +58,15 @@ static void append(Compiler *compiler, Flow *flow, const Operator *operator, Nod
     }
 }
 
-static Flow collapsed(Compiler *compiler, Flow flow) {
-    if (flow.partitions > 1) append(compiler, &flow, relabel_operator(compiler, true, 0), 0);
-    flow.partitions = 1;
+static Flow coalesced(Compiler *compiler, Flow flow, size_t partitions) {
+    if (flow.partitions <= partitions) return flow;
+    append(compiler, &flow, relabel_operator(compiler, flow.partitions, partitions, 0), 0);
+    flow.partitions = partitions;
+    flow.is_mixed = true;
     return flow;
 }
+
+static Flow collapsed(Compiler *compiler, Flow flow) { return coalesced(compiler, flow, 1); }
 
 static Flow counted(PipelineBuilder *builder, Flow flow, const Physical *node) {
     if (builder->metrics == NULL) return flow;
@@ -70,9 +79,23 @@ static Flow counted(PipelineBuilder *builder, Flow flow, const Physical *node) {
 /* Ends a flow in a sink that evaluates `exprs`. */
 static void end_in(PipelineBuilder *builder, Flow flow, Sink *sink, NodeId slot, ExprList exprs) {
     wait_for_scalars(builder->compiler, &flow, exprs);
-    flow.pipeline.sink = builder->runtime->slots[slot] = sink;
-    flow.pipeline.slot = slot;
+    flow.pipeline.sink = sink;
+    flow.pipeline.slot = flow.pipeline.node = slot;
     LIST_PUSH(builder->compiler, &builder->pipelines, flow.pipeline);
+}
+
+/* Sorts a flow on a node's behalf, in a slot of its own. */
+static Flow sorted(PipelineBuilder *builder, Flow flow, ExprList orders, ExprList input,
+                   NodeId node) {
+    Compiler *compiler = builder->compiler;
+    const NodeId slot = ++*builder->last_slot;
+    end_in(builder, flow, sort_sink(compiler, builder->runtime, orders, input, flow.partitions),
+           slot, orders);
+    builder->pipelines.items[builder->pipelines.count - 1].node = node;
+    flow = flow_from(compiler, sort_source(compiler, builder->runtime, slot, (ReadRangeList){0}),
+                     node, flow.partitions);
+    wait_for(compiler, &flow, slot);
+    return flow;
 }
 
 static Flow project(Compiler *compiler, Flow flow, ExprList projections, ExprList input,
@@ -111,15 +134,6 @@ static Flow project_flow(PipelineBuilder *builder, const Physical *node) {
     return project(builder->compiler, flow, node->projections, input->output, node->id);
 }
 
-static Flow filter_flow(PipelineBuilder *builder, const Physical *node) {
-    if (runs_in_scan(node)) return scan_flow(builder, node, node->output);
-    Compiler *compiler = builder->compiler;
-    Flow flow = flow_of(builder, physical_child(node, 0));
-    wait_for_scalars(compiler, &flow, EXPR_LIST(compiler, node->condition));
-    append(compiler, &flow, filter_operator(compiler, node->condition, node->output), node->id);
-    return flow;
-}
-
 /* Where no rows move between a partial aggregation and its merge, the partial one already gives
  * each group once, and is all that runs. */
 static Flow aggregate_flow(PipelineBuilder *builder, const Physical *node) {
@@ -141,6 +155,9 @@ static Flow aggregate_flow(PipelineBuilder *builder, const Physical *node) {
                           node->id, flow.partitions);
     ExprList grouped = expr_list_concat(compiler, aggregation->keys,
                                         expr_to_attributes(compiler, aggregation->primitives));
+    if (node->ordering.count > 0)
+        flow =
+            sorted(builder, flow, ascending_orders(compiler, aggregation->keys), grouped, node->id);
     return project(compiler, flow, node->aggregation.results, grouped, node->id);
 }
 
@@ -194,8 +211,9 @@ static Flow sort_flow(PipelineBuilder *builder, const Physical *node) {
         sink = sort_sink(compiler, builder->runtime, orders, node->output, flow.partitions);
     }
     end_in(builder, flow, sink, node->id, orders);
-    return flow_from_slot(compiler, sort_source(compiler, builder->runtime, node->id), node->id,
-                          flow.partitions);
+    return flow_from_slot(compiler,
+                          sort_source(compiler, builder->runtime, node->id, (ReadRangeList){0}),
+                          node->id, flow.partitions);
 }
 
 /* A local limit takes its rows from the first partitions only, as the global one above it would. */
@@ -204,8 +222,9 @@ static Flow limit_flow(PipelineBuilder *builder, const Physical *node) {
     end_in(builder, flow_of(builder, physical_child(node, 0)),
            limit_sink(compiler, builder->runtime, node->limit.rows, node->output), node->id,
            (ExprList){0});
-    return flow_from_slot(compiler, exchange_source(compiler, builder->runtime, node->id), node->id,
-                          1);
+    return flow_from_slot(compiler,
+                          exchange_source(compiler, builder->runtime, node->id, (ReadRangeList){0}),
+                          node->id, 1);
 }
 
 static Flow union_flow(PipelineBuilder *builder, const Physical *node) {
@@ -216,8 +235,11 @@ static Flow union_flow(PipelineBuilder *builder, const Physical *node) {
     Flow all = {0};
     FOR_EACH(child, node->children) {
         Flow flow = flow_of(builder, child);
-        const size_t offset = all.partitions < MOST_PARTITIONS ? all.partitions : 0;
-        append(compiler, &flow, relabel_operator(compiler, false, (uint32_t)offset), 0);
+        if (node->fused) flow = collapsed(compiler, flow);
+        const bool follows = !node->fused && node->partitioning->kind == PARTITIONING_UNKNOWN &&
+                             all.partitions < MOST_PARTITIONS;
+        const size_t offset = follows ? all.partitions : 0;
+        if (offset > 0) append(compiler, &flow, relabel_operator(compiler, 1, 1, offset), 0);
         all.partitions = MAX(all.partitions, offset + flow.partitions);
         FOR_EACH(branch, flow.pipeline.branches)
             LIST_PUSH(compiler, &all.pipeline.branches, branch);
@@ -226,21 +248,69 @@ static Flow union_flow(PipelineBuilder *builder, const Physical *node) {
     return all;
 }
 
+/* `ranges` are those of a shuffle read, or none. */
+static Flow stage_flow(PipelineBuilder *builder, const Physical *stage, ReadRangeList ranges) {
+    Source *source =
+        (stage->partitioning->kind == PARTITIONING_RANGE ? sort_source : exchange_source)(
+            builder->compiler, builder->runtime, stage->id, ranges);
+    return flow_from_slot(builder->compiler, source, stage->id,
+                          ranges.count > 0 ? ranges.count : (size_t)stage->partitioning->count);
+}
+
+static Flow window_flow(PipelineBuilder *builder, const Physical *node) {
+    Compiler *compiler = builder->compiler;
+    const Physical *input = physical_child(node, 0);
+    const Flow flow = flow_of(builder, input);
+    end_in(builder, flow,
+           window_sink(compiler, builder->runtime, &node->window, input->output, flow.partitions),
+           node->id, node->window.functions);
+    Flow result = flow_from_slot(compiler, window_source(compiler, builder->runtime, node->id),
+                                 node->id, flow.partitions);
+    result.is_mixed = flow.is_mixed;
+    return result;
+}
+
+static Flow streaming_flow(PipelineBuilder *builder, const Physical *node,
+                           const Operator *operator) {
+    Flow flow = flow_of(builder, physical_child(node, 0));
+    wait_for_scalars(builder->compiler, &flow,
+                     expr_list_in(builder->compiler, &physical_shape, node));
+    append(builder->compiler, &flow, operator, node->id);
+    return flow;
+}
+
 static Flow uncounted_flow(PipelineBuilder *builder, const Physical *node) {
     Compiler *compiler = builder->compiler;
+    const Runtime *runtime = builder->runtime;
+    const ExprList input =
+        node->children.count > 0 ? physical_child(node, 0)->output : (ExprList){0};
     switch (node->kind) {
     case PHYSICAL_SCAN: return scan_flow(builder, node, node->output);
     case PHYSICAL_RANGE:
         return flow_from(compiler, range_source(compiler, node), node->id,
                          (size_t)node->range.splits);
-    case PHYSICAL_VALUES: return flow_from(compiler, values_source(compiler, node), node->id, 1);
-    case PHYSICAL_MATERIALIZED: {
-        Source *source = (node->partitioning->kind == PARTITIONING_RANGE
-                              ? sort_source
-                              : exchange_source)(compiler, builder->runtime, node->id);
-        return flow_from_slot(compiler, source, node->id, (size_t)node->partitioning->count);
+    case PHYSICAL_VALUES: {
+        const size_t partitions = MAX(MIN(node->values.rows, runtime->workers), (size_t)1);
+        return flow_from(compiler, values_source(compiler, node, partitions), node->id, partitions);
     }
-    case PHYSICAL_FILTER: return filter_flow(builder, node);
+    case PHYSICAL_MATERIALIZED: return stage_flow(builder, node, (ReadRangeList){0});
+    case PHYSICAL_SHUFFLE_READ:
+        return stage_flow(builder, physical_child(node, 0), node->read.ranges);
+    case PHYSICAL_FILTER:
+        return runs_in_scan(node)
+                   ? scan_flow(builder, node, input)
+                   : streaming_flow(builder, node,
+                                    filter_operator(compiler, node->condition, input));
+    case PHYSICAL_EXPAND:
+        return streaming_flow(builder, node, expand_operator(compiler, &node->expand, input));
+    case PHYSICAL_GENERATE:
+        return streaming_flow(builder, node, generate_operator(compiler, &node->generate, input));
+    case PHYSICAL_GROUP_LIMIT:
+        return streaming_flow(builder, node, group_limit_operator(compiler, &node->window, input));
+    case PHYSICAL_WINDOW: return window_flow(builder, node);
+    case PHYSICAL_COALESCE:
+        return coalesced(compiler, flow_of(builder, physical_child(node, 0)),
+                         (size_t)node->coalesced_count);
     case PHYSICAL_PROJECT: return project_flow(builder, node);
     case PHYSICAL_AGGREGATE: return aggregate_flow(builder, node);
     case PHYSICAL_JOIN: return join_flow(builder, node);
@@ -260,8 +330,56 @@ static Flow uncounted_flow(PipelineBuilder *builder, const Physical *node) {
 }
 
 static Flow flow_of(PipelineBuilder *builder, const Physical *node) {
-    compiler_check_depth(builder->compiler);
-    return counted(builder, uncounted_flow(builder, node), node);
+    Compiler *compiler = builder->compiler;
+    compiler_check_depth(compiler);
+    Flow flow = uncounted_flow(builder, node);
+    if (node->kind != PHYSICAL_MATERIALIZED) flow = counted(builder, flow, node);
+    if (!compiler->settings->check_claims) return flow;
+    const bool runs_fused = flow.partitions == 1 && node->partitioning->count != 1;
+    const Claims claims = {runs_fused ? NULL : node->partitioning,
+                           flow.is_mixed ? (ExprList){0} : node->ordering, node->output, node->id};
+    wait_for_scalars(compiler, &flow, claims.ordering);
+    const PartitioningList members = partitioning_members(compiler, node->partitioning);
+    FOR_EACH(member, members) wait_for_scalars(compiler, &flow, member->exprs);
+    append(compiler, &flow, claims_operator(compiler, &claims), 0);
+    return flow;
+}
+
+/* Whether a node's rows come in the same order every time that it runs. */
+static bool has_fixed_order(const Physical *node) {
+    if (node->kind == PHYSICAL_JOIN || node->kind == PHYSICAL_AGGREGATE ||
+        node->kind == PHYSICAL_MATERIALIZED)
+        return false;
+    FOR_EACH(child, node->children) {
+        if (!has_fixed_order(child)) return false;
+    }
+    return true;
+}
+
+static void add_exchange(PipelineBuilder *builder, const Physical *stage, Flow flow) {
+    Compiler *compiler = builder->compiler;
+    const Runtime *runtime = builder->runtime;
+    const Partitioning *target = stage->partitioning;
+    if (target->kind == PARTITIONING_ROUND_ROBIN) {
+        /* Where a row goes depends on its place, so that must not change if the stage runs again.
+         */
+        const bool sorts = compiler->settings->sort_before_repartition && !has_fixed_order(stage);
+        flow =
+            sorted(builder, flow, sorts ? ascending_orders(compiler, stage->output) : (ExprList){0},
+                   stage->output, stage->id);
+    }
+    flow = counted(builder, flow, stage);
+    if (target->kind == PARTITIONING_BROADCAST) {
+        build_table(builder, stage, collapsed(compiler, flow),
+                    (JoinTableOptions){.keys = target->mode.keys, .input = stage->output});
+    } else if (target->kind == PARTITIONING_RANGE) {
+        end_in(builder, collapsed(compiler, flow),
+               range_exchange_sink(compiler, runtime, target, stage->output), stage->id,
+               target->exprs);
+    } else {
+        end_in(builder, flow, exchange_sink(compiler, runtime, target, stage->output), stage->id,
+               target->exprs);
+    }
 }
 
 void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, const RunOptions *root) {
@@ -274,19 +392,17 @@ void pipelines_add_stage(PipelineBuilder *builder, const Physical *stage, const 
                (ExprList){0});
         return;
     }
-    const Partitioning *target = stage->partitioning;
-    Flow flow = flow_of(builder, physical_child(stage, 0));
+    const size_t first = builder->pipelines.count;
+    const Flow flow = flow_of(builder, physical_child(stage, 0));
     if (stage->kind == PHYSICAL_SUBQUERY) {
-        end_in(builder, flow, scalar_sink(compiler, runtime, stage->id), stage->id, (ExprList){0});
-    } else if (target->kind == PARTITIONING_BROADCAST) {
-        build_table(builder, stage, counted(builder, collapsed(compiler, flow), stage),
-                    (JoinTableOptions){.keys = target->mode.keys, .input = stage->output});
-    } else if (target->kind == PARTITIONING_RANGE) {
-        end_in(builder, collapsed(compiler, flow),
-               range_exchange_sink(compiler, runtime, target, stage->output), stage->id,
-               target->exprs);
-    } else {
-        end_in(builder, flow, exchange_sink(compiler, runtime, target, stage->output), stage->id,
-               target->exprs);
+        end_in(builder, flow, scalar_sink(compiler, runtime), stage->id, (ExprList){0});
+        return;
     }
+    add_exchange(builder, stage, flow);
+    _Atomic uint64_t *start =
+        physical_is_broadcast(stage) && compiler->settings->broadcast_timeout >= 0
+            ? NEW(compiler, _Atomic uint64_t)
+            : NULL;
+    for (size_t index = first; index < builder->pipelines.count; index++)
+        builder->pipelines.items[index].broadcast_start = start;
 }

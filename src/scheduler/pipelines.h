@@ -22,12 +22,16 @@ typedef struct {
     SlotList reads;
     Sink *sink;
     NodeId slot; /* That it fills; 0 for the query's result. */
+    NodeId node; /* Whose time its sink's is. */
+    /* For a part of a broadcast: when the first of its pipelines began, or 0. */
+    _Atomic uint64_t *broadcast_start;
 } Pipeline;
 
 typedef struct {
     Compiler *compiler;
     const Runtime *runtime;
     NodeMetrics *metrics; /* Or NULL. */
+    NodeId *last_slot;    /* A node that needs a second slot takes a new number. */
     LIST(Pipeline) pipelines;
 } PipelineBuilder;
 

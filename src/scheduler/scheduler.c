@@ -1,21 +1,128 @@
 #include "scheduler/scheduler.h"
 
+#include "planner/adaptive.h"
 #include "scheduler/execution.h"
+#include "scheduler/stages.h"
 
 struct QueryRun {
-    Execution *execution;
-    NodeMetrics *metrics;
+    QueryPlan *query;
+    RunOptions options;
+    Slots slots;
+    PhysicalList held;     /* The finished exchanges whose rows are still there. */
+    PhysicalList reusable; /* Some of those, as they were before they started. */
+    Execution *last;
 };
 
+static void run_and_wait(Compiler *compiler, QueryRun *run, PhysicalList stages) {
+    compiler_check(compiler, execution_end(execution_start(compiler, stages, false, &run->options,
+                                                           &run->slots),
+                                           compiler->error));
+}
+
+static bool reads_slot(const Physical *node, NodeId slot) {
+    if (physical_is_finished(node)) return physical_slot(node) == slot;
+    FOR_EACH(child, node->children) {
+        if (reads_slot(child, slot)) return true;
+    }
+    return false;
+}
+
+static PhysicalList still_read(Compiler *compiler, PhysicalList exchanges, const Physical *root) {
+    PhysicalList kept = {0};
+    FOR_EACH(exchange, exchanges) {
+        if (reads_slot(root, exchange->id)) LIST_PUSH(compiler, &kept, exchange);
+    }
+    return kept;
+}
+
+static void release_unread(Compiler *compiler, QueryRun *run, const Physical *root) {
+    FOR_EACH(exchange, run->held) {
+        Sink *sink = run->slots.sinks[exchange->id];
+        if (!reads_slot(root, exchange->id)) sink->release(sink);
+    }
+    run->held = still_read(compiler, run->held, root);
+    run->reusable = still_read(compiler, run->reusable, root);
+}
+
+static void run_stages(Compiler *compiler, QueryRun *run, PhysicalList exchanges) {
+    PhysicalList stages = {0};
+    FOR_EACH(exchange, exchanges) {
+        if (physical_is_settled(exchange)) continue;
+        stages_add(compiler, exchange, &stages);
+        LIST_PUSH(compiler, &run->held, exchange);
+    }
+    run_and_wait(compiler, run, stages);
+    FOR_EACH(exchange, exchanges) {
+        const Sink *sink = run->slots.sinks[physical_slot(exchange)];
+        ((Physical *)exchange)->exchange.statistics = sink->statistics(compiler, sink);
+    }
+}
+
+/* Runs all of a plan's exchanges, and returns the plan that reads the last of them. */
+static const Physical *run_adaptively(Compiler *compiler, QueryRun *run, const Plan *logical,
+                                      const Physical *root, bool is_subquery) {
+    AdaptivePlan plan = {run->query, logical, root, is_subquery, .reusable = &run->reusable};
+    for (adaptive_plan_stages(&plan); plan.started.count > 0; adaptive_plan_stages(&plan)) {
+        run_stages(compiler, run, plan.started);
+        adaptive_plan_again(&plan);
+        release_unread(compiler, run, plan.root);
+    }
+    return plan.root;
+}
+
+static void run_subquery(Compiler *compiler, QueryRun *run, size_t index) {
+    QueryPlan *query = run->query;
+    Physical subquery = *query->subqueries.items[index];
+    const Physical *final =
+        run_adaptively(compiler, run, subquery.logical, physical_child(&subquery, 0), true);
+    subquery.children = (PhysicalList){0};
+    query->subqueries.items[index] = physical_over(query, subquery, final);
+    PhysicalList stages = {0};
+    stages_add(compiler, query->subqueries.items[index], &stages);
+    run_and_wait(compiler, run, stages);
+}
+
+static void start(Compiler *compiler, void *context) {
+    QueryRun *run = context;
+    QueryPlan *query = run->query;
+    PhysicalList stages = {0};
+    FOR_EACH(subquery, query->subqueries) {
+        if (query->is_adaptive) {
+            run_subquery(compiler, run, subquery_index);
+        } else {
+            stages_add(compiler, subquery, &stages);
+        }
+    }
+    if (query->is_adaptive) {
+        query->initial = query->root;
+        query->root = run_adaptively(compiler, run, query->logical, query->root, false);
+    }
+    stages_add_result(compiler, query->root, &stages);
+    run->last = execution_start(compiler, stages, true, &run->options, &run->slots);
+}
+
+/* Slot 0 is the caller's. */
+static void release_slots(const Slots *slots) {
+    for (size_t slot = 1; slot < slots->count; slot++) {
+        if (slots->sinks[slot] != NULL) slots->sinks[slot]->release(slots->sinks[slot]);
+    }
+}
+
 QueryRun *query_run_start(Compiler *compiler, QueryPlan *query, const RunOptions *options) {
-    QueryRun *run = NEW(compiler, QueryRun);
-    if (options->measures) run->metrics = NEW_ARRAY(compiler, NodeMetrics, query->last_id + 1);
-    run->execution = execution_start(compiler, query, options, run->metrics);
+    query->compiler = compiler;
+    QueryRun *run = CLONE(compiler, QueryRun, query, *options, .slots.last_id = &query->last_id);
+    const Status status = compiler_run(compiler, start, run);
+    if (status != STATUS_OK) release_slots(&run->slots);
+    compiler_check(compiler, status);
     return run;
 }
 
-void query_run_cancel(QueryRun *run) { execution_cancel(run->execution); }
+void query_run_cancel(QueryRun *run) { execution_cancel(run->last); }
 
-Status query_run_end(QueryRun *run, Error *error) { return execution_end(run->execution, error); }
+Status query_run_end(QueryRun *run, Error *error) {
+    const Status status = execution_end(run->last, error);
+    release_slots(&run->slots);
+    return status;
+}
 
-const NodeMetrics *query_run_metrics(const QueryRun *run) { return run->metrics; }
+const NodeMetrics *query_run_metrics(const QueryRun *run) { return run->slots.metrics; }

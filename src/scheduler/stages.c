@@ -3,20 +3,21 @@
 #include "function/registry.h"
 
 static const void *cut(Compiler *compiler, const void *opaque, void *stages) {
-    const Physical *node =
-        shape_map(compiler, &physical_shape, opaque, &physical_shape, cut, stages);
-    if (node->kind != PHYSICAL_EXCHANGE || node->fused) return node;
-    LIST_PUSH(compiler, (PhysicalList *)stages, node);
-    return CLONE(compiler, Physical, .kind = PHYSICAL_MATERIALIZED, .id = node->id,
+    const Physical *node = opaque;
+    if (node->kind != PHYSICAL_EXCHANGE || node->fused)
+        return shape_map(compiler, &physical_shape, node, &physical_shape, cut, stages);
+    if (!physical_is_settled(node)) stages_add(compiler, node, stages);
+    return CLONE(compiler, Physical, .kind = PHYSICAL_MATERIALIZED, .id = physical_slot(node),
                  .output = node->output, .partitioning = node->partitioning);
 }
 
-PhysicalList stages_of(Compiler *compiler, const QueryPlan *query) {
-    PhysicalList stages = {0};
-    FOR_EACH(subquery, query->subqueries)
-        LIST_PUSH(compiler, &stages, cut(compiler, subquery, &stages));
-    LIST_PUSH(compiler, &stages, cut(compiler, query->root, &stages));
-    return stages;
+void stages_add(Compiler *compiler, const Physical *root, PhysicalList *stages) {
+    LIST_PUSH(compiler, stages,
+              shape_map(compiler, &physical_shape, root, &physical_shape, cut, stages));
+}
+
+void stages_add_result(Compiler *compiler, const Physical *root, PhysicalList *stages) {
+    LIST_PUSH(compiler, stages, cut(compiler, root, stages));
 }
 
 Bytes stage_serialize(Compiler *compiler, const Physical *stage) {

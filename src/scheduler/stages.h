@@ -5,8 +5,11 @@
 #pragma once
 #include "planner/physical.h"
 
-/* The last is the query's root. */
-PhysicalList stages_of(Compiler *compiler, const QueryPlan *query);
+/* Adds the stages under `root` that are yet to run, and then `root` itself. */
+void stages_add(Compiler *compiler, const Physical *root, PhysicalList *stages);
+
+/* The same for a query's root, which if it is an exchange is a stage and then read by another. */
+void stages_add_result(Compiler *compiler, const Physical *root, PhysicalList *stages);
 
 Bytes stage_serialize(Compiler *compiler, const Physical *stage);
 const Physical *stage_deserialize(Compiler *compiler, Bytes bytes);
