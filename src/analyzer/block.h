@@ -1,5 +1,5 @@
 /* analyzer/block.h: a query block while it is being resolved. From its input up it becomes
- *     Expand, Aggregate, Filter, Window, Project, distinct, its layers, Project
+ *     Expand, Aggregate, Filter, Generate, Window, Project, distinct, its layers, Project
  * of which it keeps only the nodes that it needs. */
 #pragma once
 #include "analyzer/scope.h"
@@ -15,12 +15,13 @@ typedef struct {
     GroupingSets sets;   /* Over `groups`. Empty for a plain GROUP BY. */
     ExprList keys;       /* The attribute that stands for each of `groups`, then the set's id. */
     ExprList aggregates; /* Aliases of the distinct aggregate calls. */
+    LIST(Generate) generators; /* Those of the select list. */
     bool is_aggregate, is_distinct;
     const char *ungrouped_error;
 } Block;
 
 /* select.c */
-const Expr *name_item(const Block *block, const Expr *item);
+const Expr *name_item(Compiler *compiler, const Expr *item);
 /* The item that a bare int literal numbers, or NULL for any other expression. */
 const Expr *item_at_ordinal(const Block *block, const Expr *expr, const char *range_error);
 
@@ -32,7 +33,14 @@ const Plan *aggregate_block(Block *block, const Expr *having, const Plan *input)
 /* windows.c. Moves the window functions of the block into nodes above `input`. */
 const Plan *extract_windows(Block *block, const Plan *input);
 
+/* generators.c */
+/* If the item is a generator, adds it to the block and sets the columns that it makes. */
+bool resolve_generator_item(Block *block, const Scope *scope, const Expr *item, ExprList *columns);
+bool is_generated(const Block *block, const Expr *expr);
+const Plan *generate_block(const Block *block, const Plan *input);
+
 /* layers.c */
+void substitute_in_layers(Block *block, AttributeMap *replacements);
 void resolve_layer(Block *block, const Scope *scope, const Plan *layer);
 
 /* hints.c. Applies a block's hints, the innermost first: to its FROM clause, or as layers. */

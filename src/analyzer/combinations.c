@@ -183,8 +183,6 @@ static const Plan *match_all_rows(Compiler *compiler, SetOperator set_operator, 
         expr_compare(compiler, COMPARE_GREATER, copies, expr_integer(compiler, TYPE_BIGINT, 0));
     plan = plan_filter(compiler, EXPR_LIST(compiler, remains),
                        plan_aggregate(compiler, keys, sums, plan));
-    if (function_find("replicate rows") == NULL)
-        compiler_unsupported(compiler, NO_POSITION, "INTERSECT ALL and EXCEPT ALL");
     Generate repeat = {.generator =
                            function_call(compiler, "replicate rows", EXPR_LIST(compiler, copies))};
     return plan_project(
@@ -197,10 +195,14 @@ Relation resolve_set_operation(const Context *context, const Plan *operation) {
     PlanList inputs = widen_inputs(context, operation);
     const SetOperator set_operator = operation->set_operation.set_operator;
     const bool all = operation->set_operation.all;
-    if (set_operator == SET_UNION) {
-        const Plan *united = plan_union(compiler, inputs);
-        return relation_of(all ? united : distinct_rows(compiler, united));
+    if (set_operator == SET_UNION && all) return relation_of(plan_union(compiler, inputs));
+    FOR_EACH(input, inputs) {
+        const ExprList keys = expr_list_map(compiler, input->output, distinct_column, NULL);
+        if (!expr_lists_equal(keys, input->output))
+            inputs.items[input_index] = plan_project(compiler, keys, input);
     }
+    if (set_operator == SET_UNION)
+        return relation_of(distinct_rows(compiler, plan_union(compiler, inputs)));
     /* A hint in the left input is for a join above, never for the one that is made here. */
     JoinHint hint;
     const Plan *left = plan_take_hint(compiler, inputs.items[0], &hint);

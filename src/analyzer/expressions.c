@@ -3,12 +3,17 @@
 #include "expr/expr_text.h"
 #include "function/coercion.h"
 #include "function/registry.h"
+#include "function/resolve.h"
+#include "function/window.h"
+#include "sql/parser.h"
 
-static const Function *find_function(Compiler *compiler, const Expr *call) {
+const Function *find_function(Compiler *compiler, const Expr *call) {
     const char *name = call->unresolved.name;
     const Function *function = function_find(name);
     if (function == NULL) function = find_grouping_function(name);
-    if (function != NULL && (function->flags & FUNCTION_INTERNAL) == 0) return function;
+    if (function != NULL &&
+        ((function->flags & FUNCTION_INTERNAL) == 0 || is_call_of(call, CALL_EXTRACT)))
+        return call->unresolved.ignores_nulls ? window_function_ignoring_nulls(function) : function;
     if (function_is_known_to_spark(name))
         compiler_unsupported(compiler, call->position, "the function `%s`", name);
     compiler_fail(compiler, "UNRESOLVED_ROUTINE", call->position, "No function is named `%s`.",
@@ -18,17 +23,60 @@ static const Function *find_function(Compiler *compiler, const Expr *call) {
 static ExprList resolve_arguments(const Scope *scope, const Expr *call) {
     Compiler *compiler = scope->context->analyzer->compiler;
     ExprList arguments = {0};
-    FOR_EACH(argument, call->children) {
-        if (argument->kind != EXPR_STAR) {
+    const ExprList written = {call->children.items,
+                              call->children.count - call->unresolved.has_filter};
+    FOR_EACH(argument, written) {
+        if (argument->kind == EXPR_ALIAS) {
+            const Expr *value = resolve_expression(scope, expr_unalias(argument));
+            LIST_PUSH(compiler, &arguments, expr_alias(compiler, value, argument->attribute.name));
+        } else if (argument->kind != EXPR_STAR) {
             LIST_PUSH(compiler, &arguments, resolve_expression(scope, argument));
         } else if (strcmp(call->unresolved.name, "count") == 0 && argument->parts.count == 0 &&
-                   call->children.count == 1 && !call->unresolved.distinct) {
+                   written.count == 1 && !call->unresolved.distinct) {
             LIST_PUSH(compiler, &arguments, expr_integer(compiler, TYPE_INT, 1));
         } else {
-            arguments = expr_list_concat(compiler, arguments, expand_star(scope, argument));
+            const ExprList columns = expand_star(scope, argument);
+            FOR_EACH(column, columns) LIST_PUSH(compiler, &arguments, expr_unalias(column));
         }
     }
     return arguments;
+}
+
+static const Expr *resolve_filter_condition(const Scope *scope, const Expr *written) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    const Expr *condition = resolve_expression(scope, written);
+    const char *fault = !expr_is_deterministic(condition)               ? "NON_DETERMINISTIC"
+                        : condition->type.id != TYPE_BOOLEAN            ? "NOT_BOOLEAN"
+                        : expr_contains_kind(condition, EXPR_AGGREGATE) ? "CONTAINS_AGGREGATE"
+                        : expr_contains_kind(condition, EXPR_WINDOW)    ? "CONTAINS_WINDOW_FUNCTION"
+                                                                        : NULL;
+    if (fault != NULL) {
+        compiler_fail(compiler, compiler_format(compiler, "INVALID_AGGREGATE_FILTER.%s", fault),
+                      written->position,
+                      "FILTER needs a deterministic BOOLEAN, without aggregates or windows.");
+    }
+    if (expr_contains_kind(condition, EXPR_OUTER))
+        compiler_unsupported(compiler, written->position, "an outer query's column in FILTER");
+    return condition;
+}
+
+static bool skips_nulls(const Function *function) {
+    static const char *const names[] = {"count", "sum", "avg", "mean", "min", "max"};
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        if (strcmp(function->name, names[index]) == 0) return true;
+    }
+    return false;
+}
+
+/* The rows that FILTER rejects get null arguments. */
+static void apply_filter(Compiler *compiler, Expr *aggregate, const Expr *condition) {
+    aggregate->label = compiler_format(compiler, "%s FILTER (WHERE %s)",
+                                       expr_text(compiler, aggregate, STYLE_COLUMN_NAME),
+                                       expr_text(compiler, condition, STYLE_COLUMN_NAME));
+    FOR_EACH(argument, aggregate->children) {
+        aggregate->children.items[argument_index] =
+            expr_node(compiler, EXPR_CASE, EXPR_LIST(compiler, condition, argument));
+    }
 }
 
 static const Expr *resolve_aggregate(const Scope *scope, const Function *function,
@@ -61,11 +109,37 @@ static const Expr *resolve_aggregate(const Scope *scope, const Function *functio
     Expr *aggregate =
         expr_copy(compiler, function_resolve(compiler, function, arguments, call->position));
     aggregate->call.distinct = call->unresolved.distinct;
+    if (aggregate->call.distinct && (function->flags & FUNCTION_IGNORES_DUPLICATES) == 0) {
+        aggregate->label = expr_text(compiler, aggregate, STYLE_COLUMN_NAME);
+        FOR_EACH(argument, aggregate->children)
+            aggregate->children.items[argument_index] = grouping_key(compiler, argument);
+    }
+    if (!call->unresolved.has_filter) return aggregate;
+    if (!skips_nulls(function))
+        compiler_unsupported(compiler, call->position, "FILTER on `%s`", function->name);
+    const Expr *condition = expr_child(call, call->children.count - 1);
+    apply_filter(compiler, aggregate, resolve_filter_condition(&inside, condition));
     return aggregate;
+}
+
+const Expr *resolve_plain_call(const Scope *scope, const Function *function, const Expr *call) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    if (call->unresolved.distinct || call->unresolved.has_filter) {
+        compiler_fail(compiler, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                      call->position, "The function `%s` does not take %s here.", function->name,
+                      call->unresolved.distinct ? "DISTINCT" : "FILTER");
+    }
+    return function_resolve(compiler, function, resolve_arguments(scope, call), call->position);
 }
 
 static const Expr *resolve_call(const Scope *scope, const Expr *call) {
     Compiler *compiler = scope->context->analyzer->compiler;
+    if (is_call_of(call, CALL_ROW)) { /* Its column is named after named_struct. */
+        return resolve_labelled(compiler, resolve_plain_call(scope, function_find("struct"), call),
+                                NULL);
+    }
+    if (is_call_of(call, CALL_WITH_ALIASES))
+        compiler_unsupported(compiler, call->position, "a list of aliases inside an expression");
     const Function *function = find_function(compiler, call);
     if (function_is_aggregate(function) || function == find_grouping_function(function->name))
         return resolve_aggregate(scope, function, call);
@@ -73,11 +147,15 @@ static const Expr *resolve_call(const Scope *scope, const Expr *call) {
         compiler_fail(compiler, "WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", call->position,
                       "The window function `%s` needs an OVER clause.", function->name);
     }
-    if (call->unresolved.distinct) {
-        compiler_fail(compiler, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
-                      call->position, "The function `%s` does not take DISTINCT.", function->name);
+    if (function->generator != NULL) {
+        compiler_fail(compiler,
+                      scope->clause == CLAUSE_SELECT ? "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS"
+                                                     : "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
+                      call->position,
+                      "`%s` makes rows, so it must be a whole item of a select list.",
+                      function->name);
     }
-    return function_resolve(compiler, function, resolve_arguments(scope, call), call->position);
+    return resolve_plain_call(scope, function, call);
 }
 
 const Expr *resolve_window_function(const Scope *scope, const Expr *call) {
@@ -92,9 +170,7 @@ const Expr *resolve_window_function(const Scope *scope, const Expr *call) {
         compiler_fail(compiler, "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", call->position,
                       "A function with OVER does not take DISTINCT.");
     }
-    Expr *resolved =
-        expr_copy(compiler, function_resolve(compiler, function, resolve_arguments(scope, call),
-                                             call->position));
+    Expr *resolved = expr_copy(compiler, resolve_plain_call(scope, function, call));
     resolved->kind = EXPR_CALL;
     return resolved;
 }

@@ -52,7 +52,12 @@ void resolve_groups(Block *block, const Scope *scope, const Plan *select) {
         FOR_EACH(set, block->sets) sets.items[set_index] |= (set >> written_index & 1) << index;
     }
     block->sets = sets;
-    FOR_EACH(group, block->groups) refuse_window(compiler, group, "GROUP BY");
+    FOR_EACH(group, block->groups) {
+        refuse_window(compiler, group, "GROUP BY");
+        if (!is_generated(block, group)) continue;
+        compiler_fail(compiler, "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", select->position,
+                      "Cannot group by what the select list generates. Use LATERAL VIEW.");
+    }
 }
 
 /* A set's id has a bit for each group that it leaves out, the first group's being the highest. */
@@ -88,8 +93,16 @@ static const Expr *above_aggregate(Compiler *compiler, const Expr *expr, void *c
     if (expr->kind == EXPR_OUTER) return expr;
     if (expr->kind == EXPR_LITERAL && block->sets.count == 0) return expr;
     ptrdiff_t group = expr_list_find(block->groups, expr);
-    if (group >= 0)
-        return expr_equal(expr, block->keys.items[group]) ? expr : block->keys.items[group];
+    if (group >= 0) {
+        Expr *key = expr_copy(compiler, block->keys.items[group]);
+        if (expr->kind ==
+            EXPR_ATTRIBUTE) { /* It keeps the spelling that names a result's column. */
+            key->attribute.name = expr->attribute.name;
+            key->attribute.qualifier = expr->attribute.qualifier;
+        }
+        return key;
+    }
+    if (is_generated(block, expr)) return expr;
     if (expr->kind == EXPR_AGGREGATE) {
         if (!function_is_aggregate(expr->call.function)) return grouping_value(block, expr);
         FOR_EACH(known, block->aggregates) {
@@ -175,16 +188,29 @@ const Plan *aggregate_block(Block *block, const Expr *having, const Plan *input)
     Compiler *compiler = block->compiler;
     ExprList computed = {0}, values = {0};
     FOR_EACH(group, block->groups) {
-        const Expr *key = group->kind == EXPR_ATTRIBUTE
-                              ? group
-                              : expr_alias(compiler, group, "_groupingexpression");
-        if (key != group) LIST_PUSH(compiler, &computed, key);
+        const Expr *key = grouping_key(compiler, group);
+        if (key->kind != EXPR_ATTRIBUTE) {
+            key = expr_alias(compiler, key, "_groupingexpression");
+            LIST_PUSH(compiler, &computed, key);
+        }
         LIST_PUSH(compiler, &values, expr_to_attribute(compiler, key));
     }
     block->keys = block->sets.count > 0 ? keys_of_sets(block, values) : values;
     block->items = expr_list_map(compiler, block->items, above_aggregate, block);
+    FOR_EACH(generate, block->generators) {
+        block->generators.items[generate_index].generator =
+            above_aggregate(compiler, generate.generator, block);
+    }
+    AttributeMap keys = {0};
+    FOR_EACH(group, block->groups) {
+        if (group->kind == EXPR_ATTRIBUTE)
+            attribute_map_put(compiler, &keys, group, block->keys.items[group_index]);
+    }
+    substitute_in_layers(block, &keys);
     block->ungrouped_error = "UNRESOLVED_COLUMN.WITH_SUGGESTION";
     block->sort_only = expr_list_map(compiler, block->sort_only, above_aggregate, block);
+    if (having != NULL && block->generators.count > 0)
+        compiler_unsupported(compiler, having->position, "HAVING beside a generator");
     if (having != NULL) having = above_aggregate(compiler, having, block);
     input = plan_with_columns(compiler, computed, input);
     if (block->sets.count > 0) input = expand_sets(block, values, input);

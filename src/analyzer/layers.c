@@ -2,6 +2,7 @@
  * or its input. */
 #include "analyzer/block.h"
 #include "expr/expr_text.h"
+#include "function/coercion.h"
 
 static const Expr *find_item(Compiler *compiler, ExprList items, const Expr *expr) {
     FOR_EACH(item, items) {
@@ -35,7 +36,7 @@ static const Expr *above_projection(Compiler *compiler, const Expr *expr, void *
                       "Cannot arrange rows by \"%s\" unless it is in the select list.",
                       expr_text(compiler, expr, STYLE_COLUMN_NAME));
     }
-    const Expr *named = name_item(block, expr);
+    const Expr *named = name_item(compiler, expr);
     LIST_PUSH(compiler, &block->sort_only, named);
     return expr_to_attribute(compiler, named);
 }
@@ -65,8 +66,8 @@ static ExprList resolve_orders(Block *block, const Scope *scope, ExprList writte
             const Expr *value =
                 named->kind == EXPR_ALIAS ? expr_to_attribute(compiler, named) : named;
             LIST_PUSH(compiler, &orders,
-                      expr_sort_order(compiler, value, order->order.descending,
-                                      order->order.nulls_first));
+                      expr_sort_order(compiler, coercion_key(compiler, value),
+                                      order->order.descending, order->order.nulls_first));
         }
     }
     return orders;
@@ -78,7 +79,8 @@ static ExprList resolve_placement(Block *block, const Scope *scope, const Repart
     ExprList keys = {0};
     FOR_EACH(key, written->exprs)
         LIST_PUSH(compiler, &keys,
-                  above_projection(compiler, resolve_expression(scope, key), block));
+                  grouping_key(compiler,
+                               above_projection(compiler, resolve_expression(scope, key), block)));
     return keys;
 }
 
@@ -90,4 +92,11 @@ void resolve_layer(Block *block, const Scope *scope, const Plan *layer) {
     if (layer->kind == PLAN_REPARTITION)
         resolved.repartition.exprs = resolve_placement(block, scope, &layer->repartition);
     LIST_PUSH(block->compiler, &block->layers, resolved);
+}
+
+void substitute_in_layers(Block *block, AttributeMap *replacements) {
+    FOR_EACH(layer, block->layers) {
+        block->layers.items[layer_index] = *(const Plan *)expr_map_in(
+            block->compiler, &plan_shape, &layer, expr_substitute, replacements);
+    }
 }

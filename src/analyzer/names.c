@@ -134,9 +134,38 @@ static void refuse_if_meant_otherwise(const Scope *scope, const Expr *name) {
     }
 }
 
+static const Expr *find_outside(const Scope *scope, const Expr *name) {
+    Compiler *compiler = scope->context->analyzer->compiler;
+    Correlation *outer = scope->context->outer;
+    const Expr *found = outer == NULL ? NULL : find_in_relation(compiler, outer->relation, name);
+    if (found == NULL) return NULL;
+    expr_list_add_unique(compiler, &outer->references, found);
+    Expr *reference = expr_unary(compiler, EXPR_OUTER, found);
+    reference->position = name->position;
+    return reference;
+}
+
+/* The first two parts name a column, or else the first does. The rest are fields in it. */
+static const Expr *find_with_fields(const Scope *scope, const Expr *name,
+                                    const Expr *(*find)(const Scope *, const Expr *)) {
+    Expr column = *name;
+    for (column.parts.count = MIN(name->parts.count, (size_t)2); column.parts.count > 0;
+         column.parts.count--) {
+        const Expr *value = find(scope, &column);
+        if (value == NULL) continue;
+        for (size_t part = column.parts.count; part < name->parts.count; part++) {
+            value = field_of(scope->context->analyzer->compiler, value, name->parts.items[part],
+                             name->position);
+        }
+        return value;
+    }
+    return NULL;
+}
+
 const Expr *resolve_name(const Scope *scope, const Expr *name) {
     Compiler *compiler = scope->context->analyzer->compiler;
-    const Expr *found = find_locally(scope, name);
+    const Expr *found = find_with_fields(scope, name, find_locally);
+    if (found == NULL) found = find_with_fields(scope, name, find_outside);
     if (found != NULL) return found;
     if (name->parts.count == 1 &&
         names_match(compiler->settings, name->parts.items[0], "grouping__id")) {
@@ -144,16 +173,8 @@ const Expr *resolve_name(const Scope *scope, const Expr *name) {
                                                  .position = name->position,
                                                  .unresolved.name = "grouping_id"});
     }
-    Correlation *outer = scope->context->outer;
-    found = outer == NULL ? NULL : find_in_relation(compiler, outer->relation, name);
-    if (found == NULL) {
-        refuse_if_meant_otherwise(scope, name);
-        fail_unresolved_column(compiler, name->parts, scope->input->columns, name->position);
-    }
-    expr_list_add_unique(compiler, &outer->references, found);
-    Expr *reference = expr_unary(compiler, EXPR_OUTER, found);
-    reference->position = name->position;
-    return reference;
+    refuse_if_meant_otherwise(scope, name);
+    fail_unresolved_column(compiler, name->parts, scope->input->columns, name->position);
 }
 
 ExprList expand_star(const Scope *scope, const Expr *star) {
@@ -168,7 +189,9 @@ ExprList expand_star(const Scope *scope, const Expr *star) {
         }
     }
     if (columns.count > 0) return columns;
+    const Expr *value = find_with_fields(scope, star, find_locally);
+    if (value != NULL) return expand_struct(compiler, value, star->position);
     compiler_fail(compiler, "CANNOT_RESOLVE_STAR_EXPAND", star->position,
-                  "Cannot expand %s.*: the FROM clause has no table of that name.",
+                  "Cannot expand %s.*: the FROM clause has no table or struct of that name.",
                   quoted_name(compiler, star->parts));
 }

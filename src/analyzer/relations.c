@@ -174,7 +174,15 @@ static int64_t range_argument(const Context *context, const Expr *written) {
 static Relation resolve_table_function(const Context *context, const Plan *call) {
     enum { MAX_SPLITS = 1000000 };
     Compiler *compiler = context->analyzer->compiler;
-    if (strcasecmp(call->call.name, "range") != 0) {
+    if (find_generator(call->call.name) != NULL) {
+        Plan view = {.generate.generator = &(Expr){.kind = EXPR_UNRESOLVED_CALL,
+                                                   .position = call->position,
+                                                   .children = call->call.arguments,
+                                                   .unresolved.name = call->call.name}};
+        LIST_PUSH(compiler, &view.children, CLONE(compiler, Plan, .kind = PLAN_ONE_ROW));
+        return resolve_lateral_view(context, &view);
+    }
+    if (strcmp(call->call.name, "range") != 0) {
         compiler_unsupported(compiler, call->position, "the table function `%s`", call->call.name);
     }
     const ExprList arguments = call->call.arguments;
@@ -298,6 +306,7 @@ Relation resolve_relation(const Context *context, const Plan *plan) {
     case PLAN_SET_OPERATION: return resolve_set_operation(context, plan);
     case PLAN_VALUES: return resolve_values(context, plan);
     case PLAN_ONE_ROW: return relation_of(plan);
+    case PLAN_GENERATE: return resolve_lateral_view(context, plan);
     case PLAN_FILTER: return resolve_filter(context, plan);
     case PLAN_JOIN: return resolve_join(context, plan);
     case PLAN_LIMIT: return resolve_limit(context, plan);
@@ -305,7 +314,6 @@ Relation resolve_relation(const Context *context, const Plan *plan) {
         compiler_unsupported(compiler, plan->position, "a command inside another statement");
     case PLAN_WINDOW:
     case PLAN_EXPAND:
-    case PLAN_GENERATE:
     case PLAN_MATERIALIZED:
     case PLAN_SCAN:
     case PLAN_RANGE:

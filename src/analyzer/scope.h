@@ -75,7 +75,21 @@ Frame resolve_frame(const Context *context, const Expr *window, ExprList orders)
 FrameBound bounding_value(Compiler *compiler, FrameBound bound, const Expr *order);
 const char *frame_text(Compiler *compiler, const Frame *frame);
 
+/* generators.c */
+const Function *find_generator(const char *name); /* NULL if it is not one. */
+Relation resolve_lateral_view(const Context *context, const Plan *view);
+
+/* nested_values.c */
+const Expr *field_of(Compiler *compiler, const Expr *container, Name field, Position position);
+ExprList expand_struct(Compiler *compiler, const Expr *value, Position position); /* As aliases. */
+/* These two give a value in the form in which equal ones are identical. */
+const Expr *grouping_key(Compiler *compiler, const Expr *expr);
+const Expr *distinct_column(Compiler *compiler, const Expr *named, void *context);
+
 /* expressions.c */
+const Function *find_function(Compiler *compiler, const Expr *call);
+/* For a function that takes neither DISTINCT nor FILTER. */
+const Expr *resolve_plain_call(const Scope *scope, const Function *function, const Expr *call);
 const Expr *resolve_expression(const Scope *scope, const Expr *expr);
 const Expr *resolve_window_function(const Scope *scope, const Expr *call);
 const Expr *resolve_condition(const Scope *scope, const Expr *expr, const char *type_error);
@@ -84,7 +98,7 @@ const Expr *resolve_constant(const Context *context, const Expr *expr); /* Sees 
 /* names.c */
 const Expr *resolve_name(const Scope *scope, const Expr *name);
 const Expr *find_column(Compiler *compiler, ExprList columns, NameList parts, Position position);
-ExprList expand_star(const Scope *scope, const Expr *star);
+ExprList expand_star(const Scope *scope, const Expr *star); /* Attributes, or aliases of fields. */
 _Noreturn void fail_unresolved_column(Compiler *compiler, NameList parts, ExprList candidates,
                                       Position position);
 const char *quoted_name(Compiler *compiler, NameList parts);

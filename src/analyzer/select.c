@@ -2,10 +2,8 @@
 #include "analyzer/block.h"
 #include "expr/expr_text.h"
 
-/* Under grouping sets a column is not itself, since it is null in the sets that leave it out. */
-const Expr *name_item(const Block *block, const Expr *item) {
-    Compiler *compiler = block->compiler;
-    if (item->kind == EXPR_ATTRIBUTE && item->label == NULL && block->sets.count == 0) return item;
+const Expr *name_item(Compiler *compiler, const Expr *item) {
+    if (item->kind == EXPR_ATTRIBUTE && item->label == NULL) return item;
     const Expr *shown = item; /* A cast of a column keeps the column's name. */
     if (item->kind == EXPR_CAST && expr_child(item, 0)->kind == EXPR_ATTRIBUTE)
         shown = expr_child(item, 0);
@@ -16,16 +14,24 @@ static ExprList resolve_items(Block *block, Scope scope, ExprList written) {
     Compiler *compiler = block->compiler;
     ExprList items = {0};
     FOR_EACH(item, written) {
+        ExprList generated;
         if (item->kind == EXPR_STAR) {
-            const ExprList columns = expand_star(&scope, item);
-            FOR_EACH(column, columns) LIST_PUSH(compiler, &items, name_item(block, column));
+            items = expr_list_concat(compiler, items, expand_star(&scope, item));
+        } else if (resolve_generator_item(block, &scope, item, &generated)) {
+            items = expr_list_concat(compiler, items, generated);
         } else if (item->kind == EXPR_ALIAS) {
             const Expr *alias = expr_alias(
                 compiler, resolve_expression(&scope, expr_child(item, 0)), item->attribute.name);
             LIST_PUSH(compiler, &items, alias);
             LIST_PUSH(compiler, &scope.items, alias);
         } else {
-            LIST_PUSH(compiler, &items, name_item(block, resolve_expression(&scope, item)));
+            const Expr *value = resolve_expression(&scope, item);
+            const bool is_field = item->kind == EXPR_NAME && item->parts.count > 1 &&
+                                  value->kind != EXPR_ATTRIBUTE && value->kind != EXPR_OUTER;
+            LIST_PUSH(compiler, &items,
+                      is_field
+                          ? expr_alias(compiler, value, item->parts.items[item->parts.count - 1])
+                          : name_item(compiler, value));
         }
     }
     return items;
@@ -44,16 +50,18 @@ const Expr *item_at_ordinal(const Block *block, const Expr *expr, const char *ra
     return items.items[ordinal - 1];
 }
 
-static bool any_has_aggregate(ExprList list) {
-    FOR_EACH(item, list) {
-        if (has_aggregate(item)) return true;
-    }
-    return false;
+static bool uses_aggregate(const Block *block) {
+    bool found = false;
+    FOR_EACH(item, block->items) found |= has_aggregate(item);
+    FOR_EACH(generate, block->generators) found |= has_aggregate(generate.generator);
+    return found;
 }
 
 static Relation finish_block(Block *block, const Plan *plan) {
     Compiler *compiler = block->compiler;
-    plan = extract_windows(block, plan);
+    /* In Spark a window sees the generated rows, unless the block aggregates. */
+    plan = block->is_aggregate ? generate_block(block, extract_windows(block, plan))
+                               : extract_windows(block, generate_block(block, plan));
     plan = plan_project(compiler, expr_list_concat(compiler, block->items, block->sort_only), plan);
     if (block->is_distinct) plan = distinct_rows(compiler, plan);
     FOR_EACH(layer, block->layers) plan = plan_over(compiler, layer, plan);
@@ -81,9 +89,11 @@ static Relation resolve_select(const Context *context, const Plan *select, PlanL
     scope.items = block.items = resolve_items(&block, scope, select->select.items);
 
     resolve_groups(&block, &scope, select);
+    if (block.is_distinct)
+        scope.items = block.items = expr_list_map(compiler, block.items, distinct_column, NULL);
     const Expr *having = select->select.having;
     const bool is_grouped = block.groups.count > 0 || block.sets.count > 0;
-    block.is_aggregate = is_grouped || having != NULL || any_has_aggregate(block.items);
+    block.is_aggregate = is_grouped || having != NULL || uses_aggregate(&block);
     block.ungrouped_error = select->select.group_by_all ? "UNRESOLVED_ALL_IN_GROUP_BY"
                             : is_grouped                ? "MISSING_AGGREGATION"
                                                         : "MISSING_GROUP_BY";

@@ -4,6 +4,7 @@
  * it for an aggregate of the block's groups. */
 #include "analyzer/block.h"
 #include "expr/expr_text.h"
+#include "function/coercion.h"
 #include "function/window.h"
 
 static ExprList partition_keys(const Expr *window) {
@@ -57,6 +58,14 @@ static const char *window_label(Compiler *compiler, const Expr *window) {
     return text_finish(&text);
 }
 
+/* A bound may have one digit more than its key, and both must have the same width. */
+static const Expr *with_room_for_bounds(Compiler *compiler, const Expr *key, const Frame *frame) {
+    if (!frame->is_range || (frame->start.offset == NULL && frame->end.offset == NULL) ||
+        key->type.precision != MAX_PRECISION_OF_64_BITS)
+        return key;
+    return expr_cast(compiler, key, type_decimal(key->type.precision + 1, key->type.scale));
+}
+
 const Expr *resolve_window(const Scope *scope, const Expr *written) {
     Compiler *compiler = scope->context->analyzer->compiler;
     if (written->window.name != NULL) {
@@ -73,9 +82,11 @@ const Expr *resolve_window(const Scope *scope, const Expr *written) {
     FOR_EACH(key, partition_keys(written))
         LIST_PUSH(compiler, &window->children, resolve_expression(&inside, key));
     FOR_EACH(order, sort_orders(written)) {
-        LIST_PUSH(compiler, &window->children,
-                  expr_sort_order(compiler, resolve_expression(&inside, expr_child(order, 0)),
-                                  order->order.descending, order->order.nulls_first));
+        const Expr *key = with_room_for_bounds(
+            compiler, resolve_expression(&inside, expr_child(order, 0)), &written->window.frame);
+        LIST_PUSH(
+            compiler, &window->children,
+            expr_sort_order(compiler, key, order->order.descending, order->order.nulls_first));
     }
     if (call->call.function->window != NULL && sort_orders(window).count == 0) {
         compiler_fail(compiler, "WINDOW_FUNCTION_FRAME_NOT_ORDERED", written->position,
@@ -113,12 +124,15 @@ static Window *node_for(Compiler *compiler, const Expr *window, Extraction *extr
     Window wanted = {0};
     FOR_EACH(key, partition_keys(window)) {
         if (expr_is_foldable(key)) continue;
-        LIST_PUSH(compiler, &wanted.partition_by, as_column(compiler, key, extraction));
+        LIST_PUSH(compiler, &wanted.partition_by,
+                  as_column(compiler, coercion_key(compiler, key), extraction));
     }
     FOR_EACH(order, sort_orders(window)) {
         LIST_PUSH(compiler, &wanted.order_by,
-                  expr_sort_order(compiler, as_column(compiler, expr_child(order, 0), extraction),
-                                  order->order.descending, order->order.nulls_first));
+                  expr_sort_order(
+                      compiler,
+                      as_column(compiler, coercion_key(compiler, expr_child(order, 0)), extraction),
+                      order->order.descending, order->order.nulls_first));
     }
     FOR_EACH(node, extraction->nodes) {
         if (expr_lists_equal(node.partition_by, wanted.partition_by) &&

@@ -85,7 +85,8 @@ struct Expr {
         NameList parts; /* EXPR_NAME, EXPR_STAR */
         struct {
             const char *name; /* In lower case. */
-            bool distinct;
+            bool distinct, ignores_nulls;
+            bool has_filter; /* If so, the last child is the condition of FILTER. */
         } unresolved;
         Value literal;
         struct { /* EXPR_ATTRIBUTE, EXPR_ALIAS. The analyzer gives an alias its id. */

@@ -115,6 +115,14 @@ static bool parse_unit_arithmetic(Parser *parser, CallSyntax *call) {
     return true;
 }
 
+static bool parse_struct(Parser *parser, CallSyntax *call) {
+    if (parser_at(parser, ")")) return false;
+    do {
+        add_argument(parser, call, parse_named_expression(parser));
+    } while (parser_accept(parser, ","));
+    return true;
+}
+
 /* Each reads all the arguments, or nothing if they have the ordinary form. */
 static const struct {
     const char *names;
@@ -123,6 +131,7 @@ static const struct {
     {"EXTRACT", parse_extract},
     {"POSITION", parse_position},
     {"TRIM", parse_trim},
+    {"STRUCT", parse_struct},
     {"OVERLAY", parse_overlay},
     {"SUBSTRING SUBSTR", parse_substring},
     {"FIRST LAST ANY_VALUE", parse_ignoring_nulls},
@@ -154,20 +163,38 @@ ExprList parse_arguments(Parser *parser) {
     return arguments;
 }
 
-static void refuse_call_suffixes(const Parser *parser) {
-    if (parser->token->kind != TOKEN_WORD) return;
-    parser_refuse(parser, "WITHIN GROUP", "WITHIN GROUP");
-    parser_refuse(parser, "FILTER ( WHERE", "the FILTER clause of an aggregate");
-    parser_refuse(parser, "IGNORE NULLS", "IGNORE NULLS after a call");
-    parser_refuse(parser, "RESPECT NULLS", "RESPECT NULLS");
+static void parse_null_treatment(Parser *parser, const Token *function, Expr *call) {
+    if (!token_is_any(parser->token, "IGNORE RESPECT") || !token_is(parser->token + 1, "NULLS"))
+        return;
+    const bool ignores = parser_at(parser, "IGNORE");
+    if (token_is_any(function, "LAG LEAD NTH_VALUE")) {
+        call->unresolved.ignores_nulls = ignores;
+    } else if (!token_is_any(function, "FIRST LAST FIRST_VALUE LAST_VALUE ANY_VALUE")) {
+        compiler_fail(parser->compiler, "INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX",
+                      parser_position(parser), "The function `%s` takes no choice about nulls.",
+                      call->unresolved.name);
+    } else if (ignores && call->children.count == 1U + call->unresolved.has_filter) {
+        ExprList arguments =
+            EXPR_LIST(parser->compiler, expr_child(call, 0), expr_boolean(parser->compiler, true));
+        if (call->unresolved.has_filter)
+            LIST_PUSH(parser->compiler, &arguments, expr_child(call, 1));
+        call->children = arguments;
+    } else if (ignores) {
+        parser_unsupported(parser, "IGNORE NULLS beside a second argument");
+    }
+    parser->token += 2;
+}
+
+static void parse_filter(Parser *parser, Expr *call) {
+    if (!parser_accept_phrase(parser, "FILTER ( WHERE")) return;
+    call->unresolved.has_filter = true;
+    LIST_PUSH(parser->compiler, &call->children, parse_expression(parser));
+    parser_expect(parser, ")");
 }
 
 const Expr *parse_call(Parser *parser) {
     CallSyntax call = {.position = parser_position(parser), .keyword = parser->token};
-    parser_refuse(parser, "STRUCT", "the STRUCT type");
-    char *name = compiler_text(parser->compiler, bytes_of(parse_identifier(parser)));
-    for (char *letter = name; *letter != '\0'; letter++) *letter = ascii_lower(*letter);
-    call.name = name;
+    call.name = parse_function_name(parser);
     parser_expect(parser, "(");
 
     bool distinct = false;
@@ -177,9 +204,11 @@ const Expr *parse_call(Parser *parser) {
         distinct = parse_distinct(parser);
         call.arguments = parse_arguments(parser);
     }
-    refuse_call_suffixes(parser);
+    parser_refuse(parser, "WITHIN GROUP", "WITHIN GROUP");
     Expr *node = node_call(parser, call.position, call.name, call.arguments);
     node->unresolved.distinct = distinct;
+    parse_filter(parser, node);
+    parse_null_treatment(parser, call.keyword, node);
     return parse_over(parser, node);
 }
 

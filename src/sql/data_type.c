@@ -97,25 +97,69 @@ static Type parse_character_length(Parser *parser, const Token *name) {
     return type_of(TYPE_STRING);
 }
 
-static void refuse_missing_types(const Parser *parser) {
-    const Token *name = parser->token;
-    bool nested = token_is_any(name, "ARRAY MAP STRUCT");
-    if (!nested && !token_is_any(name, "TIME VARIANT GEOMETRY GEOGRAPHY")) return;
-    Compiler *compiler = parser->compiler;
-    const char *type = parser_upper_case(parser, token_text(name));
-    if (nested && !token_is_any(name + 1, "< <>")) {
-        compiler_fail(compiler, compiler_format(compiler, "INCOMPLETE_TYPE_DEFINITION.%s", type),
-                      parser_position(parser),
-                      "The definition of the \"%s\" type is incomplete. Say what it holds, "
-                      "between < and >.",
-                      type);
-    }
-    compiler_unsupported(compiler, parser_position(parser), "the %s type", type);
+static Type parse_inner_type(Parser *parser);
+
+static bool accept_comma(Parser *parser) {
+    return parser->spare_closers == 0 && parser_accept(parser, ",");
 }
 
-Type parse_type(Parser *parser) {
+static void close_type(Parser *parser) {
+    if (parser->spare_closers == 0) {
+        if (!token_is_any(parser->token, "> >> >>>")) parser_fail_expecting(parser, "'>'");
+        parser->spare_closers = parser->token++->size;
+    }
+    parser->spare_closers--;
+}
+
+static ColumnList parse_struct_fields(Parser *parser) {
+    ColumnList fields = {0};
+    if (parser_at(parser, ">")) return fields;
+    do {
+        Name name = parse_name(parser, "the name of a field");
+        parser_accept(parser, ":");
+        LIST_PUSH(parser->compiler, &fields,
+                  CLONE(parser->compiler, Column, name, parse_inner_type(parser)));
+        if (parser->spare_closers > 0) break;
+        parser_refuse(parser, "NOT NULL", "NOT NULL on a field");
+        if (parser_accept(parser, "COMMENT")) parse_string(parser);
+    } while (parser_accept(parser, ","));
+    return fields;
+}
+
+static Type parse_nested_type(Parser *parser) {
+    Compiler *compiler = parser->compiler;
+    compiler_check_depth(compiler);
+    if (parser_accept_phrase(parser, "STRUCT <>")) return type_struct(compiler, (ColumnList){0});
+    const Token *name = parser->token++;
+    if (!parser_accept(parser, "<")) {
+        const char *kind = parser_upper_case(parser, token_text(name));
+        compiler_fail(compiler, compiler_format(compiler, "INCOMPLETE_TYPE_DEFINITION.%s", kind),
+                      parser_position_of(parser, name),
+                      "The definition of the \"%s\" type is incomplete. Say what it holds, "
+                      "between < and >.",
+                      kind);
+    }
+    Type type;
+    if (token_is(name, "STRUCT")) {
+        type = type_struct(compiler, parse_struct_fields(parser));
+    } else if (token_is(name, "ARRAY")) {
+        type = type_array(compiler, parse_inner_type(parser));
+    } else {
+        Type key = parse_inner_type(parser);
+        if (!accept_comma(parser)) parser_fail_expecting(parser, "',' and the type of the values");
+        type = type_map(compiler, key, parse_inner_type(parser));
+    }
+    close_type(parser);
+    return type;
+}
+
+static Type parse_inner_type(Parser *parser) {
     if (!token_is_name(parser->token)) parser_fail_expecting(parser, "a data type");
-    refuse_missing_types(parser);
+    if (token_is_any(parser->token, "ARRAY MAP STRUCT")) return parse_nested_type(parser);
+    if (token_is_any(parser->token, "TIME VARIANT GEOMETRY GEOGRAPHY")) {
+        compiler_unsupported(parser->compiler, parser_position(parser), "the %s type",
+                             parser_upper_case(parser, token_text(parser->token)));
+    }
     if (parser_accept_phrase(parser, "TIMESTAMP WITHOUT TIME ZONE")) {
         return type_of(TYPE_TIMESTAMP_NTZ);
     }
@@ -134,4 +178,11 @@ Type parse_type(Parser *parser) {
         if (token_is_any(name, plain_types[index].names)) return type_of(plain_types[index].id);
     }
     fail_unknown(parser, name, "");
+}
+
+Type parse_type(Parser *parser) {
+    Type type = parse_inner_type(parser);
+    if (parser->spare_closers == 0) return type;
+    parser->token--;
+    parser_fail_expecting(parser, "one '>' for each '<'");
 }

@@ -188,8 +188,11 @@ const Expr *parse_named_expression(Parser *parser) {
     const Expr *value = parse_expression(parser);
     bool has_keyword = parser_accept(parser, "AS");
     if (parser_at(parser, "(") && token_is_name(parser->token + 1) && !parser->token->opens_query) {
-        parse_column_names(parser);
-        compiler_unsupported(parser->compiler, position, "a list of aliases for one expression");
+        ExprList children = EXPR_LIST(parser->compiler, value);
+        const NameList names = parse_column_names(parser);
+        FOR_EACH(name, names)
+            LIST_PUSH(parser->compiler, &children, node_name(parser, position, name));
+        return node_call(parser, position, CALL_WITH_ALIASES, children);
     }
     if (!has_keyword && !keyword_can_alias_column(parser->token)) return value;
     Expr *alias = node_expr(parser, position, EXPR_ALIAS, EXPR_LIST(parser->compiler, value));
@@ -197,14 +200,19 @@ const Expr *parse_named_expression(Parser *parser) {
     return alias;
 }
 
-ExprList parse_row(Parser *parser) {
+ExprList parse_fields(Parser *parser) {
     ExprList fields = {0};
-    parser_expect(parser, "(");
-    do { /* Spark allows an alias here, but neither VALUES nor IN makes use of it. */
-        const Expr *field = parse_named_expression(parser);
-        LIST_PUSH(parser->compiler, &fields,
-                  field->kind == EXPR_ALIAS ? expr_child(field, 0) : field);
+    do {
+        LIST_PUSH(parser->compiler, &fields, parse_named_expression(parser));
     } while (parser_accept(parser, ","));
     parser_close_list(parser);
     return fields;
+}
+
+/* Spark allows aliases here, but neither VALUES nor IN makes use of them. */
+ExprList parse_row(Parser *parser) {
+    parser_expect(parser, "(");
+    ExprList values = parse_fields(parser);
+    FOR_EACH(field, values) values.items[field_index] = expr_unalias(field);
+    return values;
 }

@@ -9,6 +9,7 @@ Name parse_identifier(Parser *parser); /* In an expression, where a minus sign m
 Name parse_name(Parser *parser, const char *expected); /* Elsewhere, where a-b is a mistake. */
 NameList parse_dotted_name(Parser *parser, const char *expected);
 NameList parse_column_names(Parser *parser); /* In parentheses. */
+Name parse_function_name(Parser *parser);    /* In lower case. */
 Name parser_unquote(const Parser *parser, const Token *token);
 Name parser_find_duplicate(const Parser *parser, NameList names); /* Case counts. NULL if none. */
 
@@ -44,7 +45,8 @@ const Expr *parse_value(Parser *parser); /* Arithmetic and comparisons, but no p
 const Expr *parse_expression(Parser *parser);
 ExprList parse_expressions(Parser *parser);
 const Expr *parse_named_expression(Parser *parser);
-ExprList parse_row(Parser *parser); /* (a, b), as its fields. */
+ExprList parse_fields(Parser *parser); /* With aliases, up to and with the closing parenthesis. */
+ExprList parse_row(Parser *parser);    /* (a, b), as its values. */
 
 /* window.c */
 const Expr *parse_over(Parser *parser, const Expr *call); /* `call` itself if no OVER follows. */
@@ -56,6 +58,7 @@ Expr *node_expr(const Parser *parser, Position position, ExprKind kind, ExprList
 Expr *node_call(const Parser *parser, Position position, const char *name, ExprList arguments);
 Expr *node_compare(const Parser *parser, Position position, Comparison comparison, const Expr *left,
                    const Expr *right);
+const Expr *node_name(const Parser *parser, Position position, Name name);
 const Expr *node_not(const Parser *parser, Position position, const Expr *child);
 Plan *node_plan(const Parser *parser, Position position, PlanKind kind, const Plan *optional_child);
 Plan *node_command(const Parser *parser, Position position, CommandKind kind,
@@ -63,6 +66,7 @@ Plan *node_command(const Parser *parser, Position position, CommandKind kind,
 
 /* relation.c, group_by.c, select.c, query.c */
 const Plan *parse_from(Parser *parser); /* After the keyword. */
+const Plan *parse_lateral_views(Parser *parser, const Plan *source);
 const Plan *parse_table_name(Parser *parser);
 const Plan *parse_values(Parser *parser);
 void parse_group_by(Parser *parser, Plan *select); /* After the keywords. */

@@ -40,6 +40,12 @@ Name parse_identifier(Parser *parser) {
     return compiler_text(parser->compiler, token_text(token));
 }
 
+Name parse_function_name(Parser *parser) {
+    char *name = compiler_text(parser->compiler, bytes_of(parse_identifier(parser)));
+    for (char *letter = name; *letter != '\0'; letter++) *letter = ascii_lower(*letter);
+    return name;
+}
+
 Name parse_name(Parser *parser, const char *expected) {
     const Token *first = parser->token;
     if (!token_is_name(first)) parser_fail_expecting(parser, expected);

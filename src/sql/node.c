@@ -23,6 +23,12 @@ Expr *node_compare(const Parser *parser, Position position, Comparison compariso
     return compare;
 }
 
+const Expr *node_name(const Parser *parser, Position position, Name name) {
+    Expr *node = node_expr(parser, position, EXPR_NAME, (ExprList){0});
+    LIST_PUSH(parser->compiler, &node->parts, name);
+    return node;
+}
+
 const Expr *node_not(const Parser *parser, Position position, const Expr *child) {
     return node_expr(parser, position, EXPR_NOT, EXPR_LIST(parser->compiler, child));
 }

@@ -3,6 +3,15 @@
 #include "column/time_zone.h"
 #include "logical/plan.h"
 
+/* Syntax that becomes an EXPR_UNRESOLVED_CALL. No name that a user writes has capitals. */
+#define CALL_ROW "ROW"               /* (a, b), whose children may be aliases, as in struct(). */
+#define CALL_WITH_ALIASES "AS"       /* f(x) AS (a, b): the value, then an EXPR_NAME for each. */
+#define CALL_EXTRACT "extract value" /* a[i] and a.b */
+
+static inline bool is_call_of(const Expr *expr, const char *name) {
+    return expr->kind == EXPR_UNRESOLVED_CALL && strcmp(expr->unresolved.name, name) == 0;
+}
+
 typedef struct {
     const TimeZone *zone; /* For timestamp literals. */
     bool omit_positions;  /* For a view's text, into which no error should point. */

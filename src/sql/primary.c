@@ -12,12 +12,12 @@ static const Expr *parse_parenthesized(Parser *parser) {
     const Token *open = parser->token;
     if (open->opens_query) return parse_subquery(parser, parser_position(parser), SUBQUERY_SCALAR);
     if (token_is(token_skip(open), "->")) parser_unsupported(parser, "lambda functions");
-    if (token_count_items(open) > 1) {
-        parse_row(parser); /* A mistake in it says more than the refusal would. */
-        compiler_unsupported(parser->compiler, parser_position_of(parser, open),
-                             "row constructors such as (a, b)");
-    }
     parser->token++;
+    if (token_count_items(open) > 1) {
+        ExprList fields = parse_fields(parser);
+        if (fields.count == 1) return expr_unalias(fields.items[0]); /* (m::MAP<INT, INT>) */
+        return node_call(parser, parser_position_of(parser, open), CALL_ROW, fields);
+    }
     const Expr *inner = parse_expression(parser);
     parser_expect(parser, ")");
     return inner;
@@ -106,10 +106,6 @@ static const Expr *parse_operand(Parser *parser) {
 
 static void refuse_suffixes(const Parser *parser) {
     const Token *token = parser->token;
-    if (token_is(token, "[")) parser_unsupported(parser, "subscripts such as a[0]");
-    if (token_is(token, ".") && token_is_name(token + 1)) {
-        parser_unsupported(parser, "taking a field of an expression");
-    }
     if (token_is(token, ":") && (token_is_name(token + 1) || token_is(token + 1, "["))) {
         parser_unsupported(parser, "paths into a VARIANT");
     }
@@ -118,12 +114,29 @@ static void refuse_suffixes(const Parser *parser) {
     }
 }
 
+static const Expr *parse_optional_selector(Parser *parser) {
+    if (parser_accept(parser, "[")) {
+        const Expr *key = parse_value(parser);
+        parser_expect(parser, "]");
+        return key;
+    }
+    if (!parser_at(parser, ".") || !token_is_name(parser->token + 1)) return NULL;
+    Position position = parser_position_of(parser, ++parser->token);
+    return parser_literal(parser, position, type_of(TYPE_STRING),
+                          (Value){.bytes = bytes_of(parse_identifier(parser))});
+}
+
 const Expr *parse_primary(Parser *parser) {
     compiler_check_depth(parser->compiler);
     Position position = parser_position(parser);
     const Expr *operand = parse_operand(parser);
-    while (parser_accept(parser, "::")) {
-        operand = parse_cast_type(parser, position, operand, MODE_ANSI);
+    for (;;) {
+        while (parser_accept(parser, "::"))
+            operand = parse_cast_type(parser, position, operand, MODE_ANSI);
+        const Expr *selector = parse_optional_selector(parser);
+        if (selector == NULL) break;
+        operand = node_call(parser, position, CALL_EXTRACT,
+                            EXPR_LIST(parser->compiler, operand, selector));
     }
     refuse_suffixes(parser);
     return operand;

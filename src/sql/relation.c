@@ -27,8 +27,12 @@ static _Noreturn void fail_row_width(const Parser *parser, Position position, si
 static size_t parse_values_row(Parser *parser, ExprList *cells) {
     const Token *open = parser->token;
     if (!token_is(open, "(") || open->opens_query || token_count_items(open) == 1) {
-        LIST_PUSH(parser->compiler, cells, parse_expression(parser));
-        return 1;
+        const Expr *value = parse_expression(parser);
+        ExprList row = is_call_of(value, "struct") && value->children.count > 0
+                           ? value->children
+                           : EXPR_LIST(parser->compiler, value);
+        FOR_EACH(cell, row) LIST_PUSH(parser->compiler, cells, expr_unalias(cell));
+        return row.count;
     }
     ExprList row = parse_row(parser);
     FOR_EACH(cell, row) LIST_PUSH(parser->compiler, cells, cell);
@@ -62,7 +66,7 @@ const Plan *parse_table_name(Parser *parser) {
 
 static const Plan *parse_table_function(Parser *parser) {
     Plan *function = node_plan(parser, parser_position(parser), PLAN_TABLE_FUNCTION, NULL);
-    function->call.name = parse_identifier(parser);
+    function->call.name = parse_function_name(parser);
     parser_expect(parser, "(");
     function->call.arguments = parse_arguments(parser);
     return function;
@@ -184,6 +188,32 @@ static const Plan *parse_joins(Parser *parser, const Plan *optional_left) {
     return tree;
 }
 
+/* Its generator is under an alias that holds the table's name, and its columns are EXPR_NAMEs. */
+static const Plan *parse_lateral_view(Parser *parser, const Plan *source) {
+    Position position = parser_position(parser);
+    Plan *view = node_plan(parser, position, PLAN_GENERATE, source);
+    view->generate.outer = parser_accept(parser, "OUTER");
+    const Plan *function = parse_table_function(parser);
+    const Expr *call = node_call(parser, position, function->call.name, function->call.arguments);
+    Expr *alias = node_expr(parser, position, EXPR_ALIAS, EXPR_LIST(parser->compiler, call));
+    view->generate.generator = alias;
+    /* Spark reads `explode(a) AS x` as the table AS with the column x. */
+    if (!keyword_can_alias_table(parser->token)) parser_fail_expecting(parser, "a table alias");
+    alias->attribute.name = parse_name(parser, "a table alias");
+    if (!parser_accept(parser, "AS") && !keyword_can_alias_table(parser->token)) return view;
+    do {
+        LIST_PUSH(parser->compiler, &view->generate.generated,
+                  node_name(parser, position, parse_name(parser, "a column name")));
+    } while (parser_accept(parser, ","));
+    return view;
+}
+
+const Plan *parse_lateral_views(Parser *parser, const Plan *source) {
+    while (parser_accept_phrase(parser, "LATERAL VIEW"))
+        source = parse_lateral_view(parser, source);
+    return source;
+}
+
 const Plan *parse_from(Parser *parser) {
     const Plan *tree = NULL;
     size_t count = 0;
@@ -191,6 +221,5 @@ const Plan *parse_from(Parser *parser) {
         parser_check_depth(parser, ++count, parser_position(parser));
         tree = parse_joins(parser, tree);
     } while (parser_accept(parser, ","));
-    parser_refuse(parser, "LATERAL VIEW", "LATERAL VIEW");
-    return tree;
+    return parse_lateral_views(parser, tree);
 }

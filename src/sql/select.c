@@ -40,7 +40,7 @@ static const Plan *parse_source(Parser *parser, const Plan *optional_leading_fro
                      ? parse_from(parser)
                      : node_plan(parser, parser_position(parser), PLAN_ONE_ROW, NULL);
     }
-    parser_refuse(parser, "LATERAL VIEW", "LATERAL VIEW");
+    source = parse_lateral_views(parser, source);
     if (!parser_at(parser, "WHERE")) return source;
     Plan *filter =
         node_plan(parser, parser_position_of(parser, parser->token++), PLAN_FILTER, source);

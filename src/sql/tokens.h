@@ -31,6 +31,7 @@ typedef struct {
     size_t token_count;
     Vector *cast_input, *cast_output; /* Made for the first literal that needs them. */
     LIST(OpenWindow) named_windows;   /* Each OVER name so far, which a WINDOW clause completes. */
+    size_t spare_closers; /* What a token such as >> has closed besides the innermost type. */
 } Parser;
 
 Parser parser_open(Compiler *compiler, Bytes sql, const ParserOptions *options);
