@@ -1,5 +1,5 @@
-/* optimizer/avoid_cross_joins.c: Spark's ReorderJoin. Rebuilds a left-deep run of inner joins under
- * a filter, always adding the first remaining input that some conjunct links to those taken. */
+/* optimizer/avoid_cross_joins.c: Spark's ReorderJoin. Rebuilds a left-deep run of inner joins with
+ * its filters, always adding the first remaining input that some conjunct links to those taken. */
 #include "optimizer/rules.h"
 
 typedef struct {
@@ -12,17 +12,24 @@ typedef struct {
     ExprList conjuncts;
 } Run;
 
+static bool is_in_run(Compiler *compiler, const Plan *plan) {
+    const Plan *join = plan->kind == PLAN_FILTER ? plan_child(plan, 0) : plan;
+    return join->kind == PLAN_JOIN && join_is_inner(join->join.type) && !join_is_hinted(join) &&
+           node_is_deterministic(compiler, plan) && node_is_deterministic(compiler, join);
+}
+
 static void flatten(Compiler *compiler, const Plan *plan, JoinType type, Run *run) {
     compiler_check_depth(compiler);
-    if (plan->kind != PLAN_JOIN || !join_is_inner(plan->join.type) || join_is_hinted(plan) ||
-        (plan->join.condition != NULL && !expr_is_deterministic(plan->join.condition))) {
+    if (!is_in_run(compiler, plan)) {
         LIST_PUSH(compiler, &run->inputs, (Input){plan, type});
         return;
     }
-    flatten(compiler, plan_child(plan, 0), plan->join.type, run);
-    LIST_PUSH(compiler, &run->inputs, (Input){plan_child(plan, 1), plan->join.type});
+    const bool is_join = plan->kind == PLAN_JOIN;
+    flatten(compiler, plan_child(plan, 0), type, run);
+    if (is_join) LIST_PUSH(compiler, &run->inputs, (Input){plan_child(plan, 1), plan->join.type});
+    const Expr *condition = is_join ? plan->join.condition : plan->condition;
     run->conjuncts =
-        expr_list_concat(compiler, run->conjuncts, expr_conjuncts(compiler, plan->join.condition));
+        expr_list_concat(compiler, run->conjuncts, expr_conjuncts(compiler, condition));
 }
 
 static bool links(Compiler *compiler, const Expr *conjunct, const AttributeMap *taken,
@@ -49,13 +56,11 @@ static size_t choose_next(Compiler *compiler, const Run *run, const AttributeMap
     return first;
 }
 
-const Plan *rule_avoid_cross_joins(Compiler *compiler, const Plan *plan) {
-    if (plan->kind != PLAN_FILTER || !expr_is_deterministic(plan->condition)) return plan;
+static const Plan *rebuild(Compiler *compiler, const Plan *plan, void *context) {
     Run run = {0};
-    flatten(compiler, plan_child(plan, 0), JOIN_INNER, &run);
-    if (run.inputs.count < 3) return plan;
-    run.conjuncts =
-        expr_list_concat(compiler, run.conjuncts, expr_conjuncts(compiler, plan->condition));
+    if (is_in_run(compiler, plan)) flatten(compiler, plan, JOIN_INNER, &run);
+    if (run.inputs.count < 3 || run.conjuncts.count == 0)
+        return plan_map_children(compiler, plan, rebuild, context);
 
     const Plan *joined = NULL;
     AttributeMap taken = {0};
@@ -65,6 +70,7 @@ const Plan *rule_avoid_cross_joins(Compiler *compiler, const Plan *plan) {
         reordered |= next != step;
         Input input = run.inputs.items[next];
         run.inputs.items[next].plan = NULL;
+        input.plan = rebuild(compiler, input.plan, context);
         FOR_EACH(attribute, input.plan->output)
             attribute_map_put(compiler, &taken, attribute, attribute);
         if (step == 0) {
@@ -79,7 +85,10 @@ const Plan *rule_avoid_cross_joins(Compiler *compiler, const Plan *plan) {
         run.conjuncts = later;
         joined = plan_join(compiler, input.type, joined, input.plan, expr_and(compiler, here));
     }
-    return reordered
-               ? plan_project(compiler, plan->output, plan_filter(compiler, run.conjuncts, joined))
-               : plan;
+    joined = plan_filter(compiler, run.conjuncts, joined);
+    return reordered ? plan_project(compiler, plan->output, joined) : joined;
+}
+
+const Plan *rule_avoid_cross_joins(Compiler *compiler, const Plan *plan) {
+    return rebuild(compiler, plan, NULL);
 }

@@ -18,10 +18,25 @@ static const Expr *note_uses(Compiler *compiler, const Expr *expr, void *context
     return expr;
 }
 
+bool only_drops_columns(const Plan *plan) {
+    if (plan->kind != PLAN_PROJECT) return false;
+    FOR_EACH(item, plan->projections) {
+        if (item->kind != EXPR_ATTRIBUTE) return false;
+    }
+    return true;
+}
+
+const Plan *rule_drop_idle_projection(Compiler *compiler, const Plan *plan) {
+    (void)compiler;
+    const bool is_idle = plan->kind == PLAN_PROJECT &&
+                         expr_lists_equal(plan->projections, plan_child(plan, 0)->output);
+    return is_idle ? plan_child(plan, 0) : plan;
+}
+
 const Plan *rule_collapse_projections(Compiler *compiler, const Plan *plan) {
+    plan = rule_drop_idle_projection(compiler, plan);
     if (plan->kind != PLAN_PROJECT) return plan;
     const Plan *below = plan_child(plan, 0);
-    if (expr_lists_equal(plan->projections, below->output)) return below;
     if (below->kind != PLAN_PROJECT) return plan;
     Uses uses = {.definitions = attribute_map_of(compiler, below->projections)};
     FOR_EACH(item, plan->projections) note_uses(compiler, item, &uses);

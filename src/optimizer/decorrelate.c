@@ -1,5 +1,7 @@
 #include "optimizer/decorrelate.h"
 
+#include "optimizer/rules.h"
+
 typedef struct {
     Compiler *compiler;
     const Expr *subquery;
@@ -192,6 +194,15 @@ static bool is_one_group(const Plan *plan) {
     return plan->kind == PLAN_AGGREGATE && plan->aggregate.keys.count == 0;
 }
 
+/* Of no rows, an aggregate is null, unless it never is: then it is a count. */
+const Expr *or_result_of_no_rows(Compiler *compiler, const Expr *column, const Expr *aggregate) {
+    Expr *value = expr_copy(compiler, expr_to_attribute(compiler, column));
+    value->nullable = true;
+    if (aggregate->nullable) return value;
+    const Expr *zero = expr_literal(compiler, aggregate->type, (Value){0});
+    return expr_node(compiler, EXPR_COALESCE, EXPR_LIST(compiler, value, zero));
+}
+
 /* An outer row that no group matches must see the aggregates of no rows, so everything above the
  * aggregation is put off until after the join. */
 static Pulled pull_one_group(Puller *puller, const Plan *plan, ExprList *having) {
@@ -209,14 +220,8 @@ static Pulled pull_one_group(Puller *puller, const Plan *plan, ExprList *having)
     }
     Pulled grouped = pull_through_aggregate(puller, plan, pull(puller, plan_child(plan, 0)));
     FOR_EACH(alias, plan->aggregate.aggregates) {
-        Expr *joined = expr_copy(compiler, expr_to_attribute(compiler, alias));
-        joined->nullable = true;
-        /* Of no rows, an aggregate is null, unless it never is: then it is a count. */
-        const Expr *zero = expr_literal(compiler, alias->type, (Value){0});
         attribute_map_put(compiler, &puller->postponed, alias,
-                          alias->nullable ? joined
-                                          : expr_node(compiler, EXPR_COALESCE,
-                                                      EXPR_LIST(compiler, joined, zero)));
+                          or_result_of_no_rows(compiler, alias, alias));
     }
     return grouped;
 }

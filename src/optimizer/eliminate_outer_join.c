@@ -1,5 +1,6 @@
 /* optimizer/eliminate_outer_join.c: an outer join need not make up null rows for a side whose
  * nulls the filter above it rejects. */
+#include "expr/evaluator.h"
 #include "optimizer/rules.h"
 
 static void add_required(Compiler *compiler, const Expr *expr, ExprList *attributes) {
@@ -9,22 +10,35 @@ static void add_required(Compiler *compiler, const Expr *expr, ExprList *attribu
 }
 
 void add_null_rejected(Compiler *compiler, const Expr *conjunct, ExprList *attributes) {
-    bool tests_first_child = conjunct->kind == EXPR_IS_NOT_NULL || conjunct->kind == EXPR_IN;
+    bool tests_first_child = conjunct->kind == EXPR_IS_NOT_NULL;
     add_required(compiler, tests_first_child ? expr_child(conjunct, 0) : conjunct, attributes);
 }
 
+static const Expr *with_nulls(Compiler *compiler, const Expr *expr, void *context) {
+    if (expr->kind == EXPR_ATTRIBUTE) return expr_null(compiler, expr->type);
+    const Expr *mapped = expr_map_children(compiler, expr, with_nulls, context);
+    if (mapped == expr) return expr;
+    Expr *copy = expr_copy(compiler, mapped);
+    copy->nullable = true;
+    return copy;
+}
+
+static bool fails_for_nulls(Compiler *compiler, const Expr *conjunct) {
+    const Expr *constant = with_nulls(compiler, conjunct, NULL);
+    Value value;
+    return expr_is_foldable(constant) && expr_fold(compiler, constant, &value) == STATUS_OK &&
+           (value.is_null || value.integer == 0);
+}
+
 static bool rejects_nulls_of(Compiler *compiler, const Expr *condition, const AttributeMap *side) {
-    if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
-        const bool one_suffices = condition->kind == EXPR_AND;
-        FOR_EACH(child, condition->children) {
-            if (rejects_nulls_of(compiler, child, side) == one_suffices) return one_suffices;
+    const ExprList conjuncts = expr_conjuncts(compiler, condition);
+    FOR_EACH(conjunct, conjuncts) {
+        ExprList rejected = {0};
+        add_null_rejected(compiler, conjunct, &rejected);
+        FOR_EACH(attribute, rejected) {
+            if (attribute_map_has(side, attribute)) return true;
         }
-        return !one_suffices;
-    }
-    ExprList rejected = {0};
-    add_null_rejected(compiler, condition, &rejected);
-    FOR_EACH(attribute, rejected) {
-        if (attribute_map_has(side, attribute)) return true;
+        if (expr_reads_only(conjunct, side) && fails_for_nulls(compiler, conjunct)) return true;
     }
     return false;
 }

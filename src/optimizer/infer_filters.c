@@ -10,14 +10,22 @@ typedef struct {
     ExprList facts; /* Conjuncts that hold for each of its rows. */
 } Known;
 
+static bool is_column(const Expr *expr) {
+    return (expr->kind == EXPR_CAST ? expr_child(expr, 0) : expr)->kind == EXPR_ATTRIBUTE;
+}
+
 static bool is_column_equality(const Expr *expr) {
     return expr->kind == EXPR_COMPARE && expr->comparison == COMPARE_EQUAL &&
-           expr_child(expr, 0)->kind == EXPR_ATTRIBUTE &&
-           expr_child(expr, 1)->kind == EXPR_ATTRIBUTE;
+           is_column(expr_child(expr, 0)) && is_column(expr_child(expr, 1));
+}
+
+static bool is_correlated(const Expr *expr) {
+    return expr->kind == EXPR_SUBQUERY && expr->subquery.outer.count > 0;
 }
 
 static bool is_movable(const Expr *expr) {
-    return expr_is_deterministic(expr) && !expr_can_fail(expr);
+    return expr_is_deterministic(expr) && !expr_can_fail(expr) &&
+           !expr_contains(expr, is_correlated);
 }
 
 static void add_fact(Compiler *compiler, ExprList *facts, const Expr *fact) {
@@ -44,7 +52,8 @@ static ExprList with_copies(Compiler *compiler, ExprList facts) {
     ExprList equalities = {0};
     FOR_EACH(fact, facts) {
         /* Floating values that are equal, 0.0 and -0.0, can still be told apart. */
-        if (is_column_equality(fact) && !type_is_floating(expr_child(fact, 0)->type))
+        if (is_column_equality(fact) && !type_contains(expr_child(fact, 0)->type, TYPE_DOUBLE) &&
+            !type_contains(expr_child(fact, 0)->type, TYPE_FLOAT))
             LIST_PUSH(compiler, &equalities, fact);
     }
     FOR_EACH(fact, facts) { /* The list grows, so copies are copied on. */
@@ -151,8 +160,13 @@ static Known infer(Compiler *compiler, const Plan *plan) {
     if (plan->kind == PLAN_AGGREGATE)
         known.facts = facts_through(compiler, known.facts, plan->aggregate.keys);
     if (plan->kind == PLAN_EXPAND) known.facts = (ExprList){0};
-    if (plan->kind == PLAN_FILTER)
-        known.facts = with_condition(compiler, known.facts, plan->condition);
+    if (plan->kind == PLAN_FILTER && compiler->settings->constraint_propagation) {
+        const ExprList conjuncts = expr_conjuncts(compiler, plan->condition);
+        const ExprList implied =
+            with_copies(compiler, with_condition(compiler, known.facts, plan->condition));
+        known.facts = expr_list_concat(compiler, known.facts, conjuncts);
+        known = (Known){enforce(compiler, known, implied).plan, implied};
+    }
     return known;
 }
 

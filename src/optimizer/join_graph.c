@@ -1,5 +1,7 @@
 #include "optimizer/join_graph.h"
 
+#include "optimizer/rules.h"
+
 #include <math.h>
 
 static bool is_single(InputSet set) { return set != 0 && (set & (set - 1)) == 0; }
@@ -75,14 +77,6 @@ static bool add_equality(JoinGraph *graph, const Expr *conjunct) {
     }
     LIST_PUSH(graph->compiler, &graph->classes, first);
     return is_implied || merges;
-}
-
-static bool only_drops_columns(const Plan *plan) {
-    if (plan->kind != PLAN_PROJECT) return false;
-    FOR_EACH(item, plan->projections) {
-        if (item->kind != EXPR_ATTRIBUTE) return false;
-    }
-    return true;
 }
 
 /* `room` is how many more joins may be taken apart. Returns the inputs that `plan` became. */

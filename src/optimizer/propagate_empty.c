@@ -2,9 +2,13 @@
  * such an input is simplified in turn. */
 #include "optimizer/rules.h"
 
-static bool is_empty(const Plan *plan) {
-    return plan->kind == PLAN_VALUES && plan->values.rows == 0;
+static int64_t exact_rows(const Plan *plan) { /* Or -1. */
+    if (plan->kind == PLAN_VALUES) return (int64_t)plan->values.rows;
+    return plan->kind == PLAN_MATERIALIZED && plan->materialized.is_stage ? plan->materialized.rows
+                                                                          : -1;
 }
+
+static bool is_empty(const Plan *plan) { return exact_rows(plan) == 0; }
 
 static bool is_never_true(const Expr *condition) {
     return condition != NULL && condition->kind == EXPR_LITERAL && !expr_is_true(condition);
@@ -29,6 +33,10 @@ static const Plan *unmatched_side(Compiler *compiler, const Plan *join, size_t s
 }
 
 static const Plan *simplify_join(Compiler *compiler, const Plan *join) {
+    if (join->join.condition == NULL && exact_rows(plan_child(join, 1)) > 0) {
+        if (join->join.type == JOIN_LEFT_SEMI) return plan_child(join, 0);
+        if (join->join.type == JOIN_LEFT_ANTI) return emptied(compiler, join);
+    }
     bool remains[2], can_match = !is_never_true(join->join.condition);
     for (size_t side = 0; side < 2; side++) {
         can_match &= !is_empty(plan_child(join, side));
@@ -58,7 +66,7 @@ static const Plan *simplify_union(Compiler *compiler, const Plan *plan) {
     return kept.count == 1 ? kept.items[0] : plan_union(compiler, kept);
 }
 
-const Plan *rule_propagate_empty(Compiler *compiler, const Plan *plan) {
+static const Plan *simplify_node(Compiler *compiler, const Plan *plan) {
     if (plan->kind == PLAN_JOIN) return simplify_join(compiler, plan);
     if (plan->kind == PLAN_UNION) return simplify_union(compiler, plan);
     if (plan->children.count == 0 ||
@@ -68,4 +76,24 @@ const Plan *rule_propagate_empty(Compiler *compiler, const Plan *plan) {
                          (plan->kind == PLAN_FILTER && is_never_true(plan->condition)) ||
                          (plan->kind == PLAN_LIMIT && plan->limit.rows.count == 0);
     return gives_nothing ? emptied(compiler, plan) : plan;
+}
+
+static const Plan *propagate(Compiler *compiler, const Plan *plan, void *context) {
+    return simplify_node(compiler, plan_map_children(compiler, plan, propagate, context));
+}
+
+/* A topmost repartition stays, so that the result has the partitions that were asked for. It may
+ * have become a stage by now. */
+const Plan *rule_propagate_empty(Compiler *compiler, const Plan *plan) {
+    compiler_check_depth(compiler);
+    if (plan->kind == PLAN_PROJECT && plan_child(plan, 0)->kind == PLAN_MATERIALIZED) return plan;
+    if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER) {
+        const Plan *child = rule_propagate_empty(compiler, plan_child(plan, 0));
+        return simplify_node(compiler, plan_with_child(compiler, plan, 0, child));
+    }
+    const Repartition *asked = &plan->repartition;
+    if (plan->kind == PLAN_REPARTITION && asked->kind != REPARTITION_REBALANCE &&
+        (asked->count > 0 || asked->exprs.count > 0))
+        return plan_map_children(compiler, plan, propagate, NULL);
+    return propagate(compiler, plan, NULL);
 }

@@ -44,8 +44,9 @@ static ExprList keep_needed_cells(Compiler *compiler, ExprList cells, ExprList o
     return kept;
 }
 
-/* The result outputs what is needed and nothing else. */
-static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
+/* The result may still output columns that the node itself reads or cannot leave out. */
+static const Plan *prune_inside(Compiler *compiler, const Plan *plan, void *needed) {
+    compiler_check_depth(compiler);
     if (plan->kind == PLAN_UNION) return prune_union(compiler, plan, needed);
     Plan copy = *plan;
     if (plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_EXPAND)
@@ -56,7 +57,8 @@ static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
         copy.expand.cells = keep_needed_cells(compiler, plan->expand.cells, plan->output, needed);
     if (plan->kind == PLAN_WINDOW) {
         copy.window.functions = keep_needed(compiler, plan->window.functions, needed);
-        if (copy.window.functions.count == 0) return prune(compiler, plan_child(plan, 0), needed);
+        if (copy.window.functions.count == 0)
+            return prune_inside(compiler, plan_child(plan, 0), needed);
     }
     if (plan->kind == PLAN_PROJECT)
         copy.projections = keep_needed(compiler, plan->projections, needed);
@@ -70,8 +72,14 @@ static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
                         : (AttributeMap){0};
     ExprList expressions = plan_expressions(compiler, &copy);
     FOR_EACH(expr, expressions) attribute_map_add_references(compiler, &read, expr);
-    const Plan *pruned = plan_finish(compiler, plan_map_children(compiler, &copy, prune, &read));
+    /* A projection under a filter would only hide its input from the rules. */
+    const bool takes_any = plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER;
+    return plan_finish(compiler,
+                       plan_map_children(compiler, &copy, takes_any ? prune_inside : prune, &read));
+}
 
+static const Plan *prune(Compiler *compiler, const Plan *plan, void *needed) {
+    const Plan *pruned = prune_inside(compiler, plan, needed);
     ExprList output = keep_needed(compiler, pruned->output, needed);
     return output.count == pruned->output.count ? pruned : plan_project(compiler, output, pruned);
 }

@@ -109,6 +109,10 @@ static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
 static const Plan *push_join_condition(Compiler *compiler, const Plan *join) {
     ExprList conjuncts = expr_conjuncts(compiler, join->join.condition);
     const Plan *pushed = join;
+    /* What reads neither side counts as the left's. */
+    ExprList constant = {0};
+    if (join_keeps_unmatched(join->join.type, 0))
+        constant = take_covered(compiler, &conjuncts, (ExprList){0});
     for (size_t side = 0; side < 2 && conjuncts.count > 0; side++) {
         if (join_keeps_unmatched(join->join.type, side)) continue;
         pushed = filter_child(compiler, pushed, side,
@@ -116,7 +120,7 @@ static const Plan *push_join_condition(Compiler *compiler, const Plan *join) {
     }
     if (pushed == join) return join;
     return plan_rejoin(compiler, join, plan_child(pushed, 0), plan_child(pushed, 1),
-                       expr_and(compiler, conjuncts));
+                       expr_and(compiler, expr_list_concat(compiler, constant, conjuncts)));
 }
 
 const Plan *rule_push_filters(Compiler *compiler, const Plan *plan) {

@@ -25,6 +25,21 @@ static bool has_work(const Expr *expr, bool scalar_only) {
     return expr_contains(expr, scalar_only ? is_pending_scalar : is_pending);
 }
 
+static Decorrelated optimized_input(Compiler *compiler, const Expr *subquery) {
+    Decorrelated inner = decorrelate(compiler, subquery);
+    ExprList uses = expr_list_concat(compiler, inner.conditions, inner.having), columns = {0};
+    if (subquery->subquery.kind != SUBQUERY_EXISTS)
+        uses = expr_list_concat(compiler, uses, inner.columns);
+    AttributeMap read = {0};
+    FOR_EACH(use, uses) attribute_map_add_references(compiler, &read, use);
+    FOR_EACH(column, inner.plan->output) {
+        if (attribute_map_has(&read, column)) expr_list_add_unique(compiler, &columns, column);
+    }
+    inner.plan = apply_main_rules(
+        compiler, without_sorts(compiler, plan_project(compiler, columns, inner.plan)));
+    return inner;
+}
+
 /* NOT IN must also fail where a comparison is null, so there that counts as a match. */
 static ExprList with_in_comparisons(Compiler *compiler, const Expr *subquery,
                                     const Decorrelated *inner, bool negated, ExprList conditions) {
@@ -56,7 +71,7 @@ static const Expr *when(Compiler *compiler, ExprList conditions, const Expr *val
 }
 
 static const Expr *join_scalar(Compiler *compiler, Rewriting *rewriting, const Expr *subquery) {
-    Decorrelated inner = decorrelate(compiler, subquery);
+    Decorrelated inner = optimized_input(compiler, subquery);
     const Expr *value = inner.columns.items[0];
     if (inner.is_one_group) {
         add_join(compiler, rewriting, JOIN_LEFT_OUTER, &inner, inner.conditions, NULL);
@@ -95,7 +110,7 @@ static const Expr *join_predicate(Compiler *compiler, Rewriting *rewriting, cons
         found = uncorrelated_exists(compiler, subquery);
         return negated ? expr_unary(compiler, EXPR_NOT, found) : found;
     }
-    Decorrelated inner = decorrelate(compiler, subquery);
+    Decorrelated inner = optimized_input(compiler, subquery);
     if (inner.is_one_group) {
         add_join(compiler, rewriting, JOIN_LEFT_OUTER, &inner, inner.conditions, NULL);
         found =
@@ -146,11 +161,27 @@ static const Plan *rewrite_filter(Compiler *compiler, const Plan *filter, bool s
     return plan_filter(compiler, remaining, rewriting.input);
 }
 
+/* An IN that reads neither side of a join is no join in Spark, and so can be null. */
+static const Expr *with_unknown(Compiler *compiler, const Expr *in, Rewriting *rewriting) {
+    const Expr *absent = rewrite(compiler, expr_unary(compiler, EXPR_NOT, in), rewriting, false);
+    return expr_node(compiler, EXPR_CASE,
+                     EXPR_LIST(compiler, absent, expr_boolean(compiler, false),
+                               rewrite(compiler, in, rewriting, false),
+                               expr_boolean(compiler, true)));
+}
+
+static bool is_constant_in(const Expr *expr) {
+    return expr->kind == EXPR_SUBQUERY && expr->subquery.kind == SUBQUERY_IN &&
+           expr_reads_only(expr, &(AttributeMap){0});
+}
+
 /* In a join's condition, each subquery is joined to the one side that it reads. */
 static const Expr *rewrite_on_its_side(Compiler *compiler, const Expr *expr, void *context) {
     Rewriting *sides = context;
     if (!has_work(expr, sides[0].scalar_only)) return expr;
-    for (size_t side = 0; side < 2; side++) {
+    if (!sides[0].scalar_only && is_constant_in(expr)) return with_unknown(compiler, expr, sides);
+    const bool moves_whole = is_pending(expr) || !expr_contains(expr, is_constant_in);
+    for (size_t side = 0; side < 2 && moves_whole; side++) {
         AttributeMap own = attribute_map_of(compiler, sides[side].input->output);
         if (expr_reads_only(expr, &own)) return rewrite_operand(compiler, expr, &sides[side]);
     }
