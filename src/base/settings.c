@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ typedef struct {
     const char *spark_default; /* NULL if it is derived from the machine. */
     const char *fast_default;  /* NULL if it is the same, or derived. */
     int64_t least, most;
+    bool is_positive; /* Of a real, which else may be 0. */
     const char *choices[4];
     SettingScope scope;
 } Setting;
@@ -73,7 +75,8 @@ static const Setting settings_table[] = {
             .least = INT32_MIN, .most = INT32_MAX),
     SETTING("spark.sql.defaultSizeInBytes", SIZE, default_size, "9223372036854775807",
             .most = INT64_MAX),
-    SETTING("spark.sql.sources.fileCompressionFactor", REAL, file_compression_factor, "1.0"),
+    SETTING("spark.sql.sources.fileCompressionFactor", REAL, file_compression_factor, "1.0",
+            .is_positive = true),
     SETTING("spark.sql.optimizeNullAwareAntiJoin", FLAG, null_aware_anti_join, "true"),
     SETTING("spark.sql.execution.broadcastHashJoin.outputPartitioningExpandLimit", INTEGER,
             partitioning_expand_limit, "8", .most = INT32_MAX),
@@ -187,11 +190,13 @@ static bool parse_number(const Setting *setting, const char *text, int64_t *out)
     if (setting->kind == VALUE_SECONDS) {
         static const struct {
             const char *name;
-            int64_t seconds;
-        } units[] = {{"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
+            int64_t seconds, parts;
+        } units[] = {{"us", 1, 1000000}, {"ms", 1, 1000}, {"s", 1, 1},    {"m", 60, 1},
+                     {"min", 60, 1},     {"h", 3600, 1},  {"d", 86400, 1}};
         for (size_t unit = 0; unit < COUNT_OF(units) && *suffix != '\0'; unit++) {
             if (strcasecmp(suffix, units[unit].name) != 0) continue;
-            if (__builtin_mul_overflow(*out, units[unit].seconds, out)) return false;
+            if (__builtin_mul_overflow(*out / units[unit].parts, units[unit].seconds, out))
+                return false;
             suffix += strlen(suffix);
         }
     }
@@ -226,7 +231,8 @@ static bool parse_value(const Setting *setting, const char *text, Settings *sett
     case VALUE_REAL: {
         char *end;
         *(double *)member = strtod(text, &end);
-        return end != text && *end == '\0' && *(double *)member >= 0;
+        return end != text && *end == '\0' &&
+               (setting->is_positive ? *(double *)member > 0 : *(double *)member >= 0);
     }
     case VALUE_MASTER: return parse_master(text, member);
     case VALUE_TEXT:
@@ -252,7 +258,10 @@ static void describe_values(const Setting *setting, char *out, size_t size) {
         return;
     case VALUE_SIZE: snprintf(out, size, "a size such as 64m or 2g"); return;
     case VALUE_SECONDS: snprintf(out, size, "a time such as 300, 90s or 5min"); return;
-    case VALUE_REAL: snprintf(out, size, "a number that is not negative"); return;
+    case VALUE_REAL:
+        snprintf(out, size, "a number %s",
+                 setting->is_positive ? "above 0" : "that is not negative");
+        return;
     case VALUE_MASTER: snprintf(out, size, "local, local[N] or local[*]"); return;
     case VALUE_TEXT: snprintf(out, size, "a shorter name"); return;
     case VALUE_CHOICE:
@@ -320,7 +329,11 @@ bool setting_text(const Settings *settings, const char *key, char *out, size_t s
         *(const int64_t *)member == SETTING_UNSET)
         return false;
     switch (setting->kind) {
-    case VALUE_REAL: snprintf(out, size, "%g", *(const double *)member); break;
+    case VALUE_REAL: {
+        const double real = *(const double *)member;
+        snprintf(out, size, real == floor(real) ? "%.1f" : "%g", real);
+        break;
+    }
     case VALUE_SECONDS: snprintf(out, size, "%" PRId64 "s", *(const int64_t *)member); break;
     case VALUE_FLAG: snprintf(out, size, "%s", *(const bool *)member ? "true" : "false"); break;
     case VALUE_INTEGER: snprintf(out, size, "%" PRId64, *(const int64_t *)member); break;

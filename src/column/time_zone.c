@@ -231,6 +231,15 @@ bool time_zone_was_unknown(const Error *error) {
 
 const char *time_zone_name(const TimeZone *zone) { return zone->name; }
 
+static bool is_fixed(const TimeZone *zone) {
+    return zone->transition_count == 0 && zone->rule.standard_offset == zone->rule.summer_offset;
+}
+
+bool time_zones_agree(const TimeZone *left, const TimeZone *right) {
+    if (!is_fixed(left) || !is_fixed(right)) return strcmp(left->name, right->name) == 0;
+    return left->rule.standard_offset == right->rule.standard_offset;
+}
+
 int32_t time_zone_offset(const TimeZone *zone, int64_t utc_seconds) {
     size_t passed = 0, end = zone->transition_count;
     if (end == 0 || utc_seconds >= transition_time(zone, end - 1)) {

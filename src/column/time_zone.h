@@ -8,6 +8,7 @@ typedef struct TimeZone TimeZone; /* Immutable, in an arena. */
  */
 MUST_USE Status time_zone_load(Arena *arena, const char *name, const TimeZone **out, Error *error);
 const char *time_zone_name(const TimeZone *zone);
+bool time_zones_agree(const TimeZone *left, const TimeZone *right); /* By name or fixed offset. */
 
 bool time_zone_was_unknown(const Error *error); /* Rather than, say, too large for the memory. */
 

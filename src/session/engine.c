@@ -28,6 +28,10 @@ Status check_assignments(Memory *memory, const AssignmentTable *table, Settings 
     const TimeZone *zone;
     Status status = time_zone_load(&scratch, out->time_zone, &zone, error);
     arena_release(&scratch);
+    if (status != STATUS_OK && time_zone_was_unknown(error)) {
+        const Error cause = *error;
+        return FAIL(error, "INVALID_CONF_VALUE.TIME_ZONE", "%s", cause.message);
+    }
     return status;
 }
 
