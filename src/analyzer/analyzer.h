@@ -10,6 +10,7 @@ typedef struct {
     const char *query; /* Its SQL text; NULL for a view of files. */
     const char *path;
     NameList columns; /* Empty to keep the query's names. */
+    Bytes origin;     /* With a query: from analyzer_view_origin. */
 } View;
 
 typedef struct Resolver { /* What the analyzer needs of a session. */
@@ -19,6 +20,9 @@ typedef struct Resolver { /* What the analyzer needs of a session. */
 
 /* The result's output has the names that the user will see. */
 const Plan *analyzer_resolve(Compiler *compiler, const Resolver *resolver, const Plan *plan);
+
+/* What a view of `query` must keep from now: its columns, and the settings that affect it. */
+Bytes analyzer_view_origin(Compiler *compiler, const Resolver *resolver, const Plan *query);
 
 /* Fails unless a view that is about to be defined could be read. */
 void analyzer_check_view(Compiler *compiler, const Resolver *resolver, const View *view,

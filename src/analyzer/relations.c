@@ -3,7 +3,6 @@
 #include "expr/evaluator.h"
 #include "expr/expr_text.h"
 #include "function/coercion.h"
-#include "sql/parser.h"
 
 #include <strings.h>
 
@@ -71,12 +70,9 @@ static Relation resolve_view(const Context *context, const View *view, const Pla
     Compiler *compiler = context->analyzer->compiler;
     Context inside = {context->analyzer,
                       &(Definition){.name = view->name, .enclosing = context->definitions}, NULL};
-    if (view->query != NULL && query == NULL) {
-        query = parser_parse(compiler, bytes_of(view->query),
-                             &(ParserOptions){compiler->zone, .omit_positions = true});
-    }
-    Relation relation = query != NULL ? resolve_relation(&inside, query)
-                                      : scan_files(context->analyzer, view->path, position);
+    Relation relation = query != NULL         ? resolve_relation(&inside, query)
+                        : view->query != NULL ? resolve_view_query(&inside, view)
+                                              : scan_files(context->analyzer, view->path, position);
     if (view->columns.count > 0 && view->columns.count != relation.columns.count) {
         compiler_fail(compiler, "CREATE_VIEW_COLUMN_ARITY_MISMATCH", position,
                       "The view `%s` names %zu columns, but its query returns %zu.", view->name,

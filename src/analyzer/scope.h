@@ -55,6 +55,9 @@ const Plan *relation_plan(Compiler *compiler,
 const Plan *plan_with_columns(Compiler *compiler, ExprList added, const Plan *plan);
 Value constant_value(Compiler *compiler, const Expr *expr, const char *variable_error);
 
+/* view_origin.c */
+Relation resolve_view_query(const Context *context, const View *view);
+
 /* combinations.c */
 Relation resolve_join(const Context *context, const Plan *join);
 Relation resolve_set_operation(const Context *context, const Plan *operation);

@@ -62,7 +62,7 @@ static void write_literal(Text *text, const Expr *expr, ExprStyle style) {
 
 static void write_attribute(Text *text, const Expr *expr, ExprStyle style) {
     text_append(text, expr->attribute.name);
-    if (style == STYLE_PLAN) {
+    if (style == STYLE_PLAN && expr->attribute.id != 0) {
         text_format(text, "#%u%s", expr->attribute.id, expr->type.id == TYPE_BIGINT ? "L" : "");
     }
 }
@@ -133,6 +133,23 @@ static void write_subquery(Text *text, const Expr *expr, ExprStyle style) {
     }
 }
 
+static void write_unresolved(Text *text, const Expr *expr, ExprStyle style) {
+    const char *mark = style == STYLE_PLAN ? "'" : "";
+    if (expr->kind == EXPR_NAME) {
+        text_format(text, "%s%s", mark, names_join(text->compiler, expr->parts, "."));
+    } else if (expr->kind == EXPR_STAR) {
+        FOR_EACH(part, expr->parts) text_format(text, "%s.", part);
+        text_append(text, "*");
+    } else if (expr->children.count == 2 && strpbrk(expr->unresolved.name, "+-*/%&|^<>") != NULL) {
+        write_enclosed(text, "(", expr->children,
+                       compiler_format(text->compiler, " %s ", expr->unresolved.name), ")", style);
+    } else {
+        text_format(text, "%s%s", mark, expr->unresolved.name);
+        write_enclosed(text, expr->unresolved.distinct ? "(DISTINCT " : "(", expr->children, ", ",
+                       ")", style);
+    }
+}
+
 void expr_write(Text *text, const Expr *expr, ExprStyle style) {
     compiler_check_depth(text->compiler);
     const bool plan = style == STYLE_PLAN;
@@ -142,12 +159,9 @@ void expr_write(Text *text, const Expr *expr, ExprStyle style) {
         return;
     }
     switch (expr->kind) {
-    case EXPR_NAME: text_append(text, names_join(text->compiler, expr->parts, ".")); break;
-    case EXPR_STAR: text_append(text, "*"); break;
-    case EXPR_UNRESOLVED_CALL:
-        text_append(text, expr->unresolved.name);
-        write_enclosed(text, "(", children, ", ", ")", style);
-        break;
+    case EXPR_NAME:
+    case EXPR_STAR:
+    case EXPR_UNRESOLVED_CALL: write_unresolved(text, expr, style); break;
     case EXPR_LITERAL: write_literal(text, expr, style); break;
     case EXPR_ATTRIBUTE: write_attribute(text, expr, style); break;
     case EXPR_OUTER: write_enclosed(text, "outer(", children, "", ")", style); break;

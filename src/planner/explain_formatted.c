@@ -66,6 +66,8 @@ static const char *name_of(Compiler *compiler, const Physical *node, const char 
                            const char **arguments) {
     const size_t size = strcspn(line, " ([");
     *arguments = line + size + (line[size] == ' ');
+    if (line[size] == '(' && line[strlen(line) - 1] == ')')
+        *arguments = compiler_text(compiler, (Bytes){line + size + 1, strlen(line) - size - 2});
     if (node->kind == PHYSICAL_SCAN) return "Scan parquet";
     if (node->kind != PHYSICAL_CACHED) return compiler_text(compiler, (Bytes){line, size});
     *arguments = "";

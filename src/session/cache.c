@@ -29,7 +29,7 @@ static void plan_cache(Compiler *compiler, void *context) {
     Cache *cache = creation->cache;
     compiler_check(compiler, time_zone_load(compiler->arena, cache->settings.time_zone,
                                             &compiler->zone, compiler->error));
-    cache->zone = time_zone_name(compiler->zone);
+    cache->zone = compiler->zone;
     Plan *table =
         CLONE(compiler, Plan, .kind = PLAN_TABLE_NAME, .position = creation->table->position);
     FOR_EACH(part, creation->table->table_name)
@@ -88,7 +88,7 @@ void cache_release(Cache *cache) {
 /* Expressions do not say in which time zone they work. */
 bool cache_holds(Compiler *compiler, const Cache *cache, const Plan *analyzed) {
     return plans_are_same(compiler, cache->analyzed, analyzed) &&
-           strcmp(cache->zone, time_zone_name(compiler->zone)) == 0;
+           time_zones_agree(cache->zone, compiler->zone);
 }
 
 typedef struct {

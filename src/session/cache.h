@@ -1,6 +1,7 @@
 /* session/cache.h: cached tables, and the planning and starting of queries that may read them. */
 #pragma once
 #include "analyzer/analyzer.h"
+#include "column/time_zone.h"
 #include "hibana/hibana.h"
 #include "operator/cache.h"
 #include "scheduler/scheduler.h"
@@ -34,7 +35,8 @@ struct Cache {
     /* Fixed when it is created. */
     HibanaEngine *engine;
     Settings settings;
-    const char *name, *zone;
+    const char *name;
+    const TimeZone *zone;
     const Plan *analyzed;
     NameList views; /* All that its query reads, also through others. */
 

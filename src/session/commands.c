@@ -95,14 +95,19 @@ static const char *path_option(Compiler *compiler, const Plan *plan) {
 void create_view(Compiler *compiler, HibanaSession *session, const Plan *plan) {
     const Command *command = &plan->command;
     const bool has_query = command->kind != COMMAND_CREATE_FILE_VIEW;
-    const View view = {command->name, has_query ? command->value : NULL,
-                       has_query ? NULL : path_option(compiler, plan), command->columns};
+    View view = {command->name,
+                 has_query ? command->value : NULL,
+                 has_query ? NULL : path_option(compiler, plan),
+                 command->columns,
+                 {0}};
     if (!command->replace && *session_view_link(session, compiler->settings, view.name) != NULL) {
         compiler_fail(compiler, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS", plan->position,
                       "The temporary view `%s` already exists. Use CREATE OR REPLACE.", view.name);
     }
     analyzer_check_view(compiler, &session->resolver, &view,
                         has_query ? plan_child(plan, 0) : NULL);
+    if (has_query)
+        view.origin = analyzer_view_origin(compiler, &session->resolver, plan_child(plan, 0));
     session_uncache_readers(session, compiler->settings, view.name);
     compiler_check(compiler,
                    session_store_view(session, compiler->settings, &view, compiler->error));

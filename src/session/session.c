@@ -30,7 +30,7 @@ static const char *store_text(char **room, const char *text) {
 Status session_store_view(HibanaSession *session, const Settings *settings, const View *view,
                           Error *error) {
     size_t size = sizeof(StoredView) + stored_size(view->name) + stored_size(view->query) +
-                  stored_size(view->path);
+                  stored_size(view->path) + view->origin.size;
     FOR_EACH(column, view->columns) size += sizeof(Name) + stored_size(column);
     StoredView *stored = malloc(size);
     if (stored == NULL) return fail_to_allocate(error);
@@ -41,6 +41,8 @@ Status session_store_view(HibanaSession *session, const Settings *settings, cons
     stored->view.path = store_text(&room, view->path);
     FOR_EACH(column, view->columns)
         stored->view.columns.items[column_index] = store_text(&room, column);
+    stored->view.origin = (Bytes){room, view->origin.size};
+    if (view->origin.size > 0) memcpy(room, view->origin.data, view->origin.size);
     StoredView **link = session_view_link(session, settings, view->name);
     if (*link != NULL) session_drop_view(link);
     stored->next = *link;

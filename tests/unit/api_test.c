@@ -87,23 +87,27 @@ static void assert_string_at(const struct ArrowArray *column, int64_t row, const
 }
 
 /* The sum of the first column, or -1 on any failure: other threads may not use cmocka. */
+static int64_t sum_of_rest(Result *result) {
+    int64_t sum = 0;
+    struct ArrowArray batch;
+    while (result->stream.get_next(&result->stream, &batch) == 0) {
+        if (batch.release == NULL) return sum;
+        for (int64_t row = 0; row < batch.length; row++) sum += bigint_at(batch.children[0], row);
+        batch.release(&batch);
+    }
+    return -1;
+}
+
 static int64_t sum_of(HibanaSession *session, const char *sql) {
     Result result;
     if (hibana_session_sql(session, sql, strlen(sql), &result.query, NULL) != HIBANA_OK) return -1;
-    int64_t sum = 0;
-    int failed = hibana_query_stream(result.query, HIBANA_VALUES, &result.stream, NULL);
-    if (!failed) {
-        struct ArrowArray batch;
-        while (!(failed = result.stream.get_next(&result.stream, &batch)) && batch.release) {
-            for (int64_t row = 0; row < batch.length; row++) {
-                sum += bigint_at(batch.children[0], row);
-            }
-            batch.release(&batch);
-        }
+    int64_t sum = -1;
+    if (hibana_query_stream(result.query, HIBANA_VALUES, &result.stream, NULL) == HIBANA_OK) {
+        sum = sum_of_rest(&result);
         result.stream.release(&result.stream);
     }
     hibana_query_close(result.query);
-    return failed ? -1 : sum;
+    return sum;
 }
 
 static void assert_stream_fails(Result *result, const char *error_class) {
@@ -397,6 +401,53 @@ static void script_splits_outside_quotes_and_comments(void **state) {
     assert_int_equal(last.end, strlen(" SELECT 2"));
 }
 
+#define CACHED_SUM (99999LL * 100000 / 2)
+
+static void stream_outlives_the_caches_that_it_reads(void **state) {
+    HibanaSession *session;
+    assert_int_equal(hibana_session_open(((Fixture *)*state)->engine, &session, NULL), HIBANA_OK);
+    assert_int_equal(sum_of(session, "CACHE TABLE a AS SELECT id FROM range(100000)"), 0);
+    assert_int_equal(sum_of(session, "CACHE LAZY TABLE b AS SELECT -id AS n FROM a"), 0);
+    Result filled = start(session, "SELECT * FROM a", HIBANA_VALUES);
+    Result lazy = start(session, "SELECT * FROM b", HIBANA_VALUES);
+    assert_int_equal(sum_of(session, "UNCACHE TABLE a"), 0);
+    hibana_session_close(session);
+    assert_int_equal(sum_of_rest(&filled), CACHED_SUM);
+    finish(&filled);
+    assert_int_equal(sum_of_rest(&lazy), -CACHED_SUM);
+    finish(&lazy);
+}
+
+static void *read_cached_sum(void *result) {
+    return sum_of_rest(result) == CACHED_SUM ? result : NULL;
+}
+
+static void two_threads_may_meet_at_a_lazy_cache(void **state) {
+    HibanaSession *session = session_of(state);
+    assert_int_equal(sum_of(session, "CACHE LAZY TABLE a AS SELECT id FROM range(100000)"), 0);
+    Result first = start(session, "SELECT sum(id) FROM a", HIBANA_VALUES);
+    Result second = start(session, "SELECT id FROM a", HIBANA_VALUES);
+    pthread_t thread;
+    void *outcome;
+    assert_int_equal(pthread_create(&thread, NULL, read_cached_sum, &first), 0);
+    assert_non_null(read_cached_sum(&second));
+    pthread_join(thread, &outcome);
+    assert_non_null(outcome);
+    finish(&first);
+    finish(&second);
+}
+
+static void cancelled_caching_leaves_nothing(void **state) {
+    Result result = start(session_of(state), "CACHE TABLE a AS " ENDLESS_WORK, HIBANA_VALUES);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, cancel_soon, result.query), 0);
+    assert_stream_fails(&result, "QUERY_CANCELLED");
+    pthread_join(thread, NULL);
+    finish(&result);
+    assert_int_equal(sum_of(session_of(state), "CACHE TABLE a AS SELECT 5L AS n"), 0);
+    assert_int_equal(sum_of(session_of(state), "SELECT * FROM a"), 5);
+}
+
 #define WITH_SESSION(test) cmocka_unit_test_setup_teardown(test, open_fixture, close_fixture)
 
 int main(void) {
@@ -416,6 +467,9 @@ int main(void) {
         WITH_SESSION(stream_outlives_its_query_and_arrays_the_engine),
         WITH_SESSION(sessions_keep_their_settings_apart),
         WITH_SESSION(sessions_run_at_once_each_with_its_own_views),
+        WITH_SESSION(stream_outlives_the_caches_that_it_reads),
+        WITH_SESSION(two_threads_may_meet_at_a_lazy_cache),
+        WITH_SESSION(cancelled_caching_leaves_nothing),
         cmocka_unit_test(script_splits_outside_quotes_and_comments),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
