@@ -69,8 +69,8 @@ void prepared_release(PreparedQuery *query); /* Lets go of its caches. May be ca
 
 /* cache_commands.c */
 /* Returns the cache, which is not filled yet unless it was there before. */
-Cache *session_cache_table(Compiler *compiler, HibanaSession *session, const Plan *command);
-void session_uncache_table(Compiler *compiler, HibanaSession *session, const Plan *command);
+Cache *session_cache_table(Compiler *compiler, HibanaSession *session, const Plan *plan);
+void session_uncache_table(Compiler *compiler, HibanaSession *session, const Plan *plan);
 /* Forgets the caches that read the view, or all if `view` is NULL. */
 void session_uncache_readers(HibanaSession *session, const Settings *settings, const char *view);
 void session_forget_abandoned_caches(HibanaSession *session);

@@ -79,7 +79,7 @@ const char *command_explanation(Compiler *compiler, const Plan *command, const P
 
 /* commands.c: runs a command other than EXPLAIN, and returns its rows as a resolved plan. */
 const Plan *run_command(HibanaQuery *query, HibanaSession *session, const Plan *plan);
-void create_view(Compiler *compiler, HibanaSession *session, const Plan *command);
+void create_view(Compiler *compiler, HibanaSession *session, const Plan *plan);
 void warn_if_unknown_setting(Compiler *compiler, const char *key);
 /* A table of strings, of which NULL is null. */
 const Plan *table_of_strings(Compiler *compiler, const char *const *columns, size_t width,
