@@ -133,6 +133,42 @@ static void write_subquery(Text *text, const Expr *expr, ExprStyle style) {
     }
 }
 
+/* Once it is resolved, a bound of a RANGE is the bounding value, and no longer a distance. */
+static void write_bound(Text *text, const Expr *window, FrameBound bound, const char *unbounded) {
+    if (bound.offset == NULL) {
+        text_append(text, bound.kind == BOUND_UNBOUNDED ? unbounded : "currentrow$()");
+        return;
+    }
+    const bool is_distance =
+        !window->window.frame.is_range || expr_child(window, 0)->kind == EXPR_UNRESOLVED_CALL;
+    if (is_distance && bound.kind == BOUND_PRECEDING) text_append(text, "-");
+    expr_write(text, bound.offset, STYLE_PLAN);
+}
+
+static void write_window(Text *text, const Expr *expr, ExprStyle style) {
+    const Expr *call = expr_child(expr, 0);
+    if (style == STYLE_PLAN && call->kind == EXPR_CALL) {
+        text_append(text, call->call.function->name);
+        write_enclosed(text, "(", call->children, ", ", ")", style);
+    } else {
+        expr_write(text, call, style);
+    }
+    if (style != STYLE_PLAN) return;
+    const ExprList keys = {expr->children.items + 1, expr->children.count - 1};
+    write_enclosed(text, " windowspecdefinition(", keys, ", ", keys.count > 0 ? ", " : "", style);
+    const Frame *frame = &expr->window.frame;
+    if (call->kind == EXPR_UNRESOLVED_CALL && !frame->is_written) {
+        text_format(text, "%s)",
+                    expr->window.name != NULL ? expr->window.name : "unspecifiedframe$()");
+        return;
+    }
+    text_format(text, "specifiedwindowframe(%s, ", frame->is_range ? "RangeFrame" : "RowFrame");
+    write_bound(text, expr, frame->start, "unboundedpreceding$()");
+    text_append(text, ", ");
+    write_bound(text, expr, frame->end, "unboundedfollowing$()");
+    text_append(text, "))");
+}
+
 static void write_unresolved(Text *text, const Expr *expr, ExprStyle style) {
     const char *mark = style == STYLE_PLAN ? "'" : "";
     if (expr->kind == EXPR_NAME) {
@@ -206,7 +242,7 @@ void expr_write(Text *text, const Expr *expr, ExprStyle style) {
     case EXPR_CALL:
     case EXPR_AGGREGATE: write_call(text, expr, style); break;
     case EXPR_SUBQUERY: write_subquery(text, expr, style); break;
-    case EXPR_WINDOW: expr_write(text, expr_child(expr, 0), style); break;
+    case EXPR_WINDOW: write_window(text, expr, style); break;
     case EXPR_SLOT: text_format(text, "Subquery scalar-subquery#%u", expr->slot); break;
     }
 }

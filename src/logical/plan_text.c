@@ -177,7 +177,7 @@ static void write_node(Line *line, const Plan *plan) {
         write_list(line, ", ", plan->output);
         break;
     case PLAN_GENERATE:
-        write_expr(line, "Generate ", plan->generate.generator);
+        write_expr(line, "Generate ", expr_unalias(plan->generate.generator));
         write_list(line, plan->generate.outer ? ", true, " : ", false, ", plan->generate.generated);
         break;
     case PLAN_MATERIALIZED:

@@ -91,7 +91,9 @@ static const TextTree *number_nodes(Formatter *formatter, const Physical *node,
     Compiler *compiler = details->compiler;
     compiler_check_depth(compiler);
     TextTree *tree = NEW(compiler, TextTree);
-    FOR_EACH(child, node->children)
+    const bool is_reused = physical_slot(node) != node->id;
+    const PhysicalList children = is_reused ? (PhysicalList){0} : node->children;
+    FOR_EACH(child, children)
         LIST_PUSH(compiler, &tree->children, number_nodes(formatter, child, node));
     const size_t number = ++formatter->last_number;
     const char *arguments;
