@@ -87,12 +87,21 @@ static const Expr *grouping_value(const Block *block, const Expr *call) {
     return expr_cast(compiler, expr_compare(compiler, COMPARE_EQUAL, masked, bit), call->type);
 }
 
+/* A key that is not deterministic equals nothing, but the select list may still repeat it. */
+static ptrdiff_t find_group(const Block *block, const Expr *expr) {
+    FOR_EACH(group, block->groups) {
+        if (expr_equal(group, expr) || shape_equal(&expr_shape, group, expr, NULL))
+            return (ptrdiff_t)group_index;
+    }
+    return -1;
+}
+
 /* Restates an expression over the input in terms of the aggregation's output. */
 static const Expr *above_aggregate(Compiler *compiler, const Expr *expr, void *context) {
     Block *block = context;
     if (expr->kind == EXPR_OUTER) return expr;
     if (expr->kind == EXPR_LITERAL && block->sets.count == 0) return expr;
-    ptrdiff_t group = expr_list_find(block->groups, expr);
+    ptrdiff_t group = find_group(block, expr);
     if (group >= 0) {
         Expr *key = expr_copy(compiler, block->keys.items[group]);
         if (expr->kind ==
