@@ -18,14 +18,6 @@ static const Expr *note_uses(Compiler *compiler, const Expr *expr, void *context
     return expr;
 }
 
-bool only_drops_columns(const Plan *plan) {
-    if (plan->kind != PLAN_PROJECT) return false;
-    FOR_EACH(item, plan->projections) {
-        if (item->kind != EXPR_ATTRIBUTE) return false;
-    }
-    return true;
-}
-
 const Plan *rule_drop_idle_projection(Compiler *compiler, const Plan *plan) {
     (void)compiler;
     const bool is_idle = plan->kind == PLAN_PROJECT &&

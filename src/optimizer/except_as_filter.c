@@ -1,6 +1,5 @@
 /* optimizer/except_as_filter.c: (x WHERE a) EXCEPT (x WHERE b) => x WHERE a AND b is not true, if
  * b reads only columns that are compared. */
-#include "logical/same_plan.h"
 #include "optimizer/rules.h"
 
 /* The plan with the filters under its projection taken out. */
@@ -36,7 +35,7 @@ const Plan *rule_except_as_filter(Compiler *compiler, const Plan *plan) {
     const Expr *condition = expr_and(compiler, conjuncts);
     if (condition == NULL || !expr_is_deterministic(condition) ||
         expr_contains_kind(condition, EXPR_SUBQUERY) ||
-        !plans_are_same(compiler, unfiltered(compiler, left, &(ExprList){0}), source))
+        !plans_give_same_rows(compiler, unfiltered(compiler, left, &(ExprList){0}), source))
         return plan;
     AttributeMap on_left = attribute_map_pairing(compiler, right->output, left->output);
     if (!expr_reads_only(condition, &on_left)) return plan;

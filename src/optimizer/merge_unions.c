@@ -1,6 +1,5 @@
 /* optimizer/merge_unions.c: a union takes in the inputs of the unions under it. Under DISTINCT it
  * also takes those that are made distinct themselves, and needs an input only once. */
-#include "logical/same_plan.h"
 #include "optimizer/rules.h"
 
 /* The projection of a union, for one of its inputs. The first input defines the union's ids. */
@@ -50,7 +49,7 @@ const Plan *rule_merge_distinct_unions(Compiler *compiler, const Plan *plan) {
     FOR_EACH(input, inputs) {
         bool repeats = false;
         for (size_t index = 0; index < MIN(kept.count, (size_t)MOST_COMPARED) && !repeats; index++)
-            repeats = plans_are_same(compiler, kept.items[index], input);
+            repeats = plans_give_same_rows(compiler, kept.items[index], input);
         if (!repeats) LIST_PUSH(compiler, &kept, input);
     }
     return plan_with_child(compiler, plan, 0,

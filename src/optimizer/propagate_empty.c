@@ -67,6 +67,7 @@ static const Plan *simplify_union(Compiler *compiler, const Plan *plan) {
 }
 
 static const Plan *simplify_node(Compiler *compiler, const Plan *plan) {
+    if (plan->kind == PLAN_MATERIALIZED && is_empty(plan)) return emptied(compiler, plan);
     if (plan->kind == PLAN_JOIN) return simplify_join(compiler, plan);
     if (plan->kind == PLAN_UNION) return simplify_union(compiler, plan);
     if (plan->children.count == 0 ||
@@ -82,11 +83,9 @@ static const Plan *propagate(Compiler *compiler, const Plan *plan, void *context
     return simplify_node(compiler, plan_map_children(compiler, plan, propagate, context));
 }
 
-/* A topmost repartition stays, so that the result has the partitions that were asked for. It may
- * have become a stage by now. */
+/* A topmost repartition stays, so that the result has the partitions that were asked for. */
 const Plan *rule_propagate_empty(Compiler *compiler, const Plan *plan) {
     compiler_check_depth(compiler);
-    if (plan->kind == PLAN_PROJECT && plan_child(plan, 0)->kind == PLAN_MATERIALIZED) return plan;
     if (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER) {
         const Plan *child = rule_propagate_empty(compiler, plan_child(plan, 0));
         return simplify_node(compiler, plan_with_child(compiler, plan, 0, child));

@@ -2,14 +2,6 @@
  * Conjuncts keep their order, because one may guard the next, as in b <> 0 AND a / b > 1. */
 #include "optimizer/rules.h"
 
-bool node_is_deterministic(Compiler *compiler, const Plan *plan) {
-    ExprList expressions = plan_expressions(compiler, plan);
-    FOR_EACH(expr, expressions) {
-        if (!expr_is_deterministic(expr)) return false;
-    }
-    return true;
-}
-
 static const Plan *filter_child(Compiler *compiler, const Plan *plan, size_t index,
                                 ExprList conjuncts) {
     return plan_with_child(compiler, plan, index,

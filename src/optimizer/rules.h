@@ -49,6 +49,8 @@ void add_null_rejected(Compiler *compiler, const Expr *conjunct, ExprList *attri
 /* Whether the node's own expressions are. */
 bool node_is_deterministic(Compiler *compiler, const Plan *plan);
 
+bool plans_give_same_rows(Compiler *compiler, const Plan *left, const Plan *right);
+
 /* Whether the node is an aggregation whose result stays the same if a row comes twice. */
 bool ignores_duplicates(const Plan *plan);
 

@@ -1,0 +1,43 @@
+/* optimizer/properties.c: what several rules ask about a node. */
+#include "logical/same_plan.h"
+#include "optimizer/rules.h"
+
+bool node_is_deterministic(Compiler *compiler, const Plan *plan) {
+    ExprList expressions = plan_expressions(compiler, plan);
+    FOR_EACH(expr, expressions) {
+        if (!expr_is_deterministic(expr)) return false;
+    }
+    return true;
+}
+
+static bool is_deterministic(Compiler *compiler, const Plan *plan) {
+    compiler_check_depth(compiler);
+    FOR_EACH(child, plan->children) {
+        if (!is_deterministic(compiler, child)) return false;
+    }
+    return node_is_deterministic(compiler, plan);
+}
+
+bool plans_give_same_rows(Compiler *compiler, const Plan *left, const Plan *right) {
+    return plans_are_same(compiler, left, right) && is_deterministic(compiler, left);
+}
+
+bool ignores_duplicates(const Plan *plan) {
+    if (plan->kind != PLAN_AGGREGATE) return false;
+    FOR_EACH(alias, plan->aggregate.aggregates) {
+        const Expr *call = expr_unalias(alias);
+        if (!expr_is_deterministic(call) ||
+            (!call->call.distinct &&
+             (call->call.function->flags & FUNCTION_IGNORES_DUPLICATES) == 0))
+            return false;
+    }
+    return true;
+}
+
+bool only_drops_columns(const Plan *plan) {
+    if (plan->kind != PLAN_PROJECT) return false;
+    FOR_EACH(item, plan->projections) {
+        if (item->kind != EXPR_ATTRIBUTE) return false;
+    }
+    return true;
+}
