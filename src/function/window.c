@@ -49,6 +49,7 @@ static void take_null_treatment(Compiler *compiler, Expr *call, size_t index) {
 
 static const Expr *resolve_offset(Compiler *compiler, Expr *call) {
     take_null_treatment(compiler, call, 3);
+    add_default(compiler, call, 0, expr_null(compiler, type_of(TYPE_NULL)));
     add_default(compiler, call, 1, expr_integer(compiler, TYPE_INT, 1));
     add_default(compiler, call, 2, expr_null(compiler, type_of(TYPE_NULL)));
     resolve_argument(compiler, call, 2, argument_type(call, 0));
@@ -72,7 +73,7 @@ static const Expr *resolve_nth_value(Compiler *compiler, Expr *call) {
 #define IGNORING_NULLS(own_name, own_kind)                                                         \
     .name = own_name " ignoring nulls", .shown = (own_name), .flags = FUNCTION_INTERNAL,           \
     KIND(own_kind, true)
-#define OFFSET ARGUMENT_COUNT(1, 4), .resolve = resolve_offset
+#define OFFSET ARGUMENT_COUNT(0, 4), .resolve = resolve_offset
 #define NTH_VALUE ARGUMENT_COUNT(2, 3), .resolve = resolve_nth_value
 
 static const Function functions[] = {
