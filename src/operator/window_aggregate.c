@@ -4,14 +4,15 @@
  * back once and the front once. */
 #include "operator/window_aggregate.h"
 
-/* A frame this short is added up from its first row, so that doubles round as they do in Spark. */
-enum { SHORT_FRAME_ROWS = 16 };
+/* A short frame is just added up from its first row. Doubles then round as they do in Spark, which
+ * is worth some time. */
+enum { SHORT_FRAME_ROWS = 3, SHORT_FRAME_ROWS_OF_DOUBLES = 16 };
 
 struct WindowAggregate {
     const WindowRows *input;
     const Expr *call;
     const Aggregator *aggregator;
-    size_t offset, state_size;
+    size_t offset, state_size, short_frame_rows;
     FrameFinder *frames;
     Vector *result;
     /* Pairs that wait to be combined, in this order. */
@@ -34,6 +35,8 @@ WindowAggregate *window_aggregate_create(Worker *worker, const WindowRows *input
     return CLONE(
         compiler, WindowAggregate, .input = input, .call = call,
         .aggregator = call->call.function->aggregator, .offset = offset, .state_size = state_size,
+        .short_frame_rows =
+            type_is_floating(call->type) ? SHORT_FRAME_ROWS_OF_DOUBLES : SHORT_FRAME_ROWS,
         .frames = frame_finder_create(worker, input, &window->window.frame),
         .result = vector_create(compiler, call->type), .into = row_pointers_create(compiler),
         .from = row_pointers_create(compiler),
@@ -101,7 +104,7 @@ static Status state_of_frame(WindowAggregate *self, Extent frame, RowPointer *ou
         return STATUS_OK;
     }
     *out = empty_state(self);
-    if (frame.end - frame.start <= SHORT_FRAME_ROWS) {
+    if (frame.end - frame.start <= self->short_frame_rows) {
         add_rows(self, *out, frame);
         return STATUS_OK;
     }
