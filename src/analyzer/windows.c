@@ -46,7 +46,11 @@ static const char *window_label(Compiler *compiler, const Expr *window) {
                       call->call.function->name);
     }
     Text text = {.compiler = compiler};
-    text_format(&text, "%s OVER (", expr_text(compiler, call, STYLE_COLUMN_NAME));
+    const WindowFunction *function = window_function_of(call);
+    const bool shows_ignoring =
+        function != NULL && function->kind == WINDOW_NTH_VALUE && function->ignores_nulls;
+    text_format(&text, "%s%s OVER (", expr_text(compiler, call, STYLE_COLUMN_NAME),
+                shows_ignoring ? " ignore nulls" : "");
     const ExprList lists[] = {partition_keys(window), sort_orders(window)};
     for (size_t index = 0; index < COUNT_OF(lists); index++) {
         if (lists[index].count == 0) continue;
