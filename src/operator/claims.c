@@ -64,7 +64,7 @@ static Status check_hash(CheckState *state, const Placement *placement, const Ke
     for (size_t key = 0; key < rows->keys.count; key++)
         spark_hash_update(rows->keys.results[key], in->count, state->hashes);
     for (size_t row = 0; row < in->count; row++) {
-        uint32_t partition = (uint32_t)(((int32_t)state->hashes[row] % count + count) % count);
+        uint32_t partition = (uint32_t)spark_partition_of(state->hashes[row], count);
         if (placement->merged_into != NULL) {
             uint32_t seen = 0;
             atomic_compare_exchange_strong(&placement->merged_into[partition], &seen,

@@ -58,10 +58,8 @@ static Status choose_partitions(ExchangeState *state, const Batch *in, uint32_t 
     TRY(projection_run_wide(&state->keys, in, error));
     for (size_t key = 0; key < state->keys.count; key++)
         spark_hash_update(state->keys.results[key], in->count, out);
-    for (size_t row = 0, count = in->count; row < count; row++) {
-        const int32_t remainder = (int32_t)out[row] % (int32_t)partitions;
-        out[row] = (uint32_t)remainder + (remainder < 0 ? partitions : 0);
-    }
+    for (size_t row = 0, count = in->count; row < count; row++)
+        out[row] = (uint32_t)spark_partition_of(out[row], (int32_t)partitions);
     return STATUS_OK;
 }
 

@@ -210,6 +210,7 @@ void derive_output_properties(Compiler *compiler, Physical *node) {
         break;
     case PHYSICAL_LIMIT:
         if (node->limit.scope != LIMIT_LOCAL) node->partitioning = partitioning_single(compiler);
+        if (node->limit.scope == LIMIT_COLLECT) node->ordering = (ExprList){0};
         break;
     case PHYSICAL_UNION:
     case PHYSICAL_EXPAND:

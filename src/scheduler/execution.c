@@ -309,6 +309,14 @@ static void add_jobs(Compiler *compiler, Execution *execution, PhysicalList stag
             job->unfilled_slots++;
         }
     }
+    /* The time of a broadcast includes that of the stages below it, which come earlier. */
+    for (size_t index = execution->jobs.count; index-- > 0;) {
+        Job *job = execution->jobs.items[index];
+        FOR_EACH(reader, job->readers) {
+            if (job->pipeline.broadcast_start == NULL)
+                job->pipeline.broadcast_start = reader->pipeline.broadcast_start;
+        }
+    }
 }
 
 Execution *execution_start(Compiler *compiler, PhysicalList stages, bool ends_query,

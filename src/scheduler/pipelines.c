@@ -219,12 +219,14 @@ static Flow sort_flow(PipelineBuilder *builder, const Physical *node) {
 /* A local limit takes its rows from the first partitions only, as the global one above it would. */
 static Flow limit_flow(PipelineBuilder *builder, const Physical *node) {
     Compiler *compiler = builder->compiler;
-    end_in(builder, flow_of(builder, physical_child(node, 0)),
-           limit_sink(compiler, builder->runtime, node->limit.rows, node->output), node->id,
-           (ExprList){0});
-    return flow_from_slot(compiler,
-                          exchange_source(compiler, builder->runtime, node->id, (ReadRangeList){0}),
-                          node->id, 1);
+    const Flow flow = flow_of(builder, physical_child(node, 0));
+    end_in(builder, flow, limit_sink(compiler, builder->runtime, node->limit.rows, node->output),
+           node->id, (ExprList){0});
+    Flow result = flow_from_slot(
+        compiler, exchange_source(compiler, builder->runtime, node->id, (ReadRangeList){0}),
+        node->id, 1);
+    result.is_mixed = flow.is_mixed || flow.partitions > 1;
+    return result;
 }
 
 static Flow union_flow(PipelineBuilder *builder, const Physical *node) {
