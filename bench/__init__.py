@@ -1,1 +1,1 @@
-"""Checks Hibana's answers against DuckDB's, and then times the two side by side."""
+"""Checks and times Hibana: TPC-H beside DuckDB, and the join strategies beside Spark."""

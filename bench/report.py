@@ -9,20 +9,23 @@ from bench.timing import Comparison, total_of
 COLUMN_WIDTH = 13
 
 
-def _print_cells(*cells: str) -> None:
+def print_cells(*cells: str) -> None:
     name, *figures = cells
     print(f"| {name:8} |", *(f"{cell:>{COLUMN_WIDTH}} |" for cell in figures), flush=True)
 
 
+def print_titles(name: str, *titles: str) -> None:
+    print_cells(name, *titles)
+    print_cells("-" * 8, *["-" * (COLUMN_WIDTH - 1) + ":"] * len(titles))
+
+
 def print_heading(ours: str, theirs: str) -> None:
-    titles = (f"{ours} ms", f"{theirs} ms", "speed-up", "its range", "first runs ms")
-    _print_cells("query", *titles)
-    _print_cells("-" * 8, *["-" * (COLUMN_WIDTH - 1) + ":"] * len(titles))
+    print_titles("query", f"{ours} ms", f"{theirs} ms", "speed-up", "its range", "first runs ms")
 
 
 def print_comparison(comparison: Comparison) -> None:
     ours, theirs, speedups = comparison.ours, comparison.theirs, comparison.speedups
-    _print_cells(
+    print_cells(
         comparison.name,
         f"{1000 * ours.median:.1f}",
         f"{1000 * theirs.median:.1f}",

@@ -43,18 +43,22 @@ def tables_in(folder: Path) -> dict[str, Path]:
 def prepare_files(root: Path, scale: str, writer: str) -> Path:
     """Returns the folder of TPC-H files from this writer, made if need be and in the page cache."""
     folder = root / f"sf{scale}"
-    _make_once(folder, lambda staging: _generate(scale, staging))
+    make_once(folder, lambda staging: _generate(scale, staging))
     if writer == "duckdb":
         original, folder = folder, root / f"sf{scale}d"
-        _make_once(folder, lambda staging: _rewrite(original, staging))
+        make_once(folder, lambda staging: _rewrite(original, staging))
+    warm_page_cache(folder)
+    return folder
+
+
+def warm_page_cache(folder: Path) -> None:
     for path in tables_in(folder).values():
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
-    return folder
 
 
-def _make_once(folder: Path, fill: Callable[[Path], None]) -> None:
+def make_once(folder: Path, fill: Callable[[Path], None]) -> None:
     """The folder gets its name only when it is complete, so an interrupted run leaves no trap."""
     if folder.exists():
         return

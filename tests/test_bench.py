@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from bench.answers import find_difference, same_value, sort_columns
-from bench.engines import Answer
+from bench.engines import Answer, QueryError
+from bench.join_workload import Join, JoinRun
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -93,3 +94,20 @@ def test_whole_run_times_right_answers_and_refuses_wrong_ones(binary, tmp_path):
     assert wrong.returncode == 1
     assert "q2 is WRONG under fast: at row 1, (1,) instead of (2,)" in wrong.stdout
     assert "| total" not in wrong.stdout
+
+
+@pytest.mark.optimized_only
+def test_join_benchmark_runs_every_strategy(binary, tmp_path):
+    command = [sys.executable, "-m", "bench.joins", "--no-spark", "--rows", "5000"]
+    command += ["--sizes", "1", "100", "--repeats", "1", "--data", tmp_path, "--hibana", binary]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count(" MERGE |") == done.stdout.count(" no hint |") == 4
+    keys = pq.read_table(next(tmp_path.rglob("skewed_5000.parquet")))["key"].to_pylist()
+    assert 2300 < keys.count(0) < 2700
+
+
+@pytest.mark.parametrize(("operator", "rows"), [("SortMergeJoin", 99), ("ShuffledHashJoin", 100)])
+def test_join_benchmark_refuses_other_rows_or_another_strategy(operator, rows):
+    with pytest.raises(QueryError):
+        Join(100, 10, "even", "MERGE").checked_seconds("Hibana", JoinRun(1.0, operator, rows))
