@@ -102,7 +102,8 @@ Status pool_acquire(Pool *pool, size_t size, Buffer *out, Error *error) {
     if (data == NULL) {
         /* Idle buffers of other sizes must not push the process far past what a query has needed.
          */
-        trim_idle(memory, MIN(memory->peak + SPARE_IDLE_BYTES, memory->limit) - memory->used);
+        trim_idle(memory, MIN(memory->peak + memory->peak / 2 + SPARE_IDLE_BYTES, memory->limit) -
+                              memory->used);
     }
     pthread_mutex_unlock(&memory->lock);
 

@@ -314,6 +314,7 @@ Status settings_resolve(const Assignment *assignments, size_t count, Settings *o
         given.shuffle_partitions > 0 ? given.shuffle_partitions : out->shuffle_partitions;
     if (fast) {
         out->broadcast_threshold = out->memory_limit / 8;
+        out->partitions_follow_data = given.shuffle_partitions == 0;
         out->shuffle_partitions = 8 * (given.threads > 0 ? given.threads : out->threads);
     }
     TRY(apply(assignments, count, out, error));

@@ -33,9 +33,10 @@ static size_t next_keyed_rows(const JoinTable *table, SpanCursor *cursor, RowPoi
     return 0;
 }
 
+enum { PREFETCH_DISTANCE = 16 };
+
 static void insert_hashed(JoinTable *table, Directory directory, const RowPointer *rows,
                           size_t count) {
-    enum { PREFETCH_DISTANCE = 16 };
     const RowLayout *layout = table->collector.store.layout;
     uint64_t hashes[BATCH_ROWS];
     for (size_t key = 0; key < table->key_count; key++)
@@ -181,6 +182,8 @@ static Status chain_span(void *self, size_t span, Error *error) {
 
 static void chain_equal_rows(const SortKeys *keys, const SortEntry *entries, size_t count) {
     for (size_t at = 0; at < count; at++) {
+        if (at + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(entries[at + PREFETCH_DISTANCE].row, 1);
         bool goes_on = at + 1 < count && rows_equal(keys->layout, keys->orders.count,
                                                     entries[at].row, entries[at + 1].row);
         set_row_header(entries[at].row, goes_on ? (uintptr_t)entries[at + 1].row : 0);
@@ -288,8 +291,8 @@ SIMD_VOID_KERNEL(find_dense,
                  (table, key, count, out))
 
 /* Null keys sort first. */
-static int compare_with_keys(const JoinTable *table, const uint8_t *stored, const Batch *keys,
-                             size_t row) {
+static ALWAYS_INLINE int compare_with_keys(const JoinTable *table, const uint8_t *stored,
+                                           const Batch *keys, size_t row) {
     for (size_t key = 0; key < table->key_count; key++) {
         const RowColumn *column = &table->collector.store.layout->columns[key];
         if (row_is_null(column, stored)) return -1;
@@ -316,8 +319,10 @@ static void find_merging(const JoinTable *table, TableCursor *cursor, const Batc
         sorter->bucket_starts[is_partitioned ? keys->partition + 1 : sorter->bucket_count];
     size_t at =
         keys->morsel == cursor->morsel ? cursor->merged : sorter->bucket_starts[keys->partition];
-    for (size_t row = 0; row < keys->count; row++) {
+    for (size_t row = 0, fetched = at; row < keys->count; row++) {
         if (has_null_key(table, keys, row)) continue;
+        for (fetched = MAX(fetched, at); fetched < MIN(at + PREFETCH_DISTANCE, end); fetched++)
+            __builtin_prefetch(sorter->entries[fetched].row);
         int order = 1;
         while (at < end &&
                (order = compare_with_keys(table, sorter->entries[at].row, keys, row)) < 0) {

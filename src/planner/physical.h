@@ -206,6 +206,7 @@ typedef struct { /* One query's plans. */
     PhysicalList subqueries; /* Each a PHYSICAL_SUBQUERY. */
     NodeId last_id;
     int64_t shuffle_partitions;
+    bool is_placement_observed;
     const Plan *logical;     /* What `root` was planned from. */
     bool is_adaptive;        /* It is planned again as its stages finish. */
     const Physical *initial; /* Once an adaptive plan is final, what it began as. */

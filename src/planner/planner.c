@@ -1,7 +1,10 @@
 #include "planner/planner.h"
 
+#include "logical/estimate.h"
 #include "optimizer/optimizer.h"
 #include "planner/passes.h"
+
+#include <math.h>
 
 typedef struct {
     const Plan *written;
@@ -71,21 +74,34 @@ static const Physical *finish_static_plan(QueryPlan *query, const Physical *root
     return reuse_exchanges(query, root, exchanges);
 }
 
-static int64_t shuffle_partitions(Compiler *compiler, const Plan *plan) {
-    const Settings *settings = compiler->settings;
+static double largest_input(Compiler *compiler, const Plan *plan) {
+    double rows = plan->children.count == 0 ? plan_estimate(compiler, plan)->rows : 0;
+    FOR_EACH(child, plan->children) rows = fmax(rows, largest_input(compiler, child));
+    return rows;
+}
+
+static int64_t shuffle_partitions(const QueryPlan *query, const Plan *plan) {
+    /* A partition that is sorted or built should fit the cache, but writing to too many does not.
+     */
+    enum { ROWS_A_PARTITION = 32 << 10, MOST_FROM_DATA = 256 };
+    const Settings *settings = query->compiler->settings;
     if (settings->adaptive.enabled && settings->adaptive.coalesces &&
         settings->adaptive.initial_partitions != SETTING_UNSET) {
         return settings->adaptive.initial_partitions;
     }
-    return observes_placement(compiler, plan) ? settings->observed_shuffle_partitions
-                                              : settings->shuffle_partitions;
+    if (query->is_placement_observed) return settings->observed_shuffle_partitions;
+    if (!settings->partitions_follow_data) return settings->shuffle_partitions;
+    const int64_t wanted =
+        (int64_t)fmin(largest_input(query->compiler, plan) / ROWS_A_PARTITION, MOST_FROM_DATA);
+    return MAX(settings->shuffle_partitions, wanted);
 }
 
 QueryPlan planner_plan(Compiler *compiler, const Plan *plan) {
     const Settings *settings = compiler->settings;
-    Planner planner = {
-        .query = {.compiler = compiler, .shuffle_partitions = shuffle_partitions(compiler, plan)}};
+    Planner planner = {.query = {.compiler = compiler,
+                                 .is_placement_observed = observes_placement(compiler, plan)}};
     QueryPlan *query = &planner.query;
+    query->shuffle_partitions = shuffle_partitions(query, plan);
     query->root = plan_whole(&planner, plan, true);
     query->is_adaptive = has_stage_to_measure(settings, query->root);
     FOR_EACH(subquery, query->subqueries)

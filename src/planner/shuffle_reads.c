@@ -240,9 +240,11 @@ static bool is_as_expected(const Partitioning *partitioning, const Repartition *
 const Physical *choose_shuffle_reads(QueryPlan *query, const Physical *stage,
                                      const Repartition *expected) {
     const Settings *settings = query->compiler->settings;
+    /* A partition is not a task here, so merging pays only by what a user sees of it. */
+    const bool merging_matters = query->is_placement_observed || !settings->fuse_exchanges;
     const PhysicalRewriter rules[] = {
         settings->adaptive.splits_rebalances ? split_rebalances : NULL,
-        settings->adaptive.coalesces ? coalesce_partitions : NULL,
+        settings->adaptive.coalesces && merging_matters ? coalesce_partitions : NULL,
         settings->adaptive.reads_locally ? use_local_reads : NULL,
     };
     if (expected != NULL && !is_as_expected(stage->partitioning, expected)) expected = NULL;
