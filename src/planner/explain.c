@@ -1,5 +1,6 @@
 #include "planner/explain.h"
 
+#include "base/tree_text.h"
 #include "expr/expr_text.h"
 
 #include <inttypes.h>
@@ -207,7 +208,7 @@ const char *explain_node(Compiler *compiler, const Physical *node, const Physica
 }
 
 typedef struct {
-    Text text;
+    Compiler *compiler;
     const QueryPlan *query;
     const NodeMetrics *metrics;
     bool *is_written; /* By NodeId: a subquery is shown under its first use. */
@@ -224,58 +225,54 @@ static const Expr *find_subquery(Compiler *compiler, const Expr *expr, void *con
     return expr;
 }
 
-static void write_line(Explainer *explainer, const Physical *node, const Physical *parent) {
-    Text *text = &explainer->text;
-    const size_t start = text->count;
-    write_node(text, node, parent);
-    /* A line break in a name, a path or a literal must not pass for the start of a node. */
-    for (size_t at = start; at < text->count; at++) {
-        if (text->items[at] == '\n' || text->items[at] == '\r') text->items[at] = ' ';
-    }
+static TextTree *tree_of(Explainer *explainer, const Physical *node, const Physical *parent) {
+    Compiler *compiler = explainer->compiler;
+    compiler_check_depth(compiler);
+    TextTree *tree = CLONE(compiler, TextTree, .line = explain_node(compiler, node, parent));
+    if (physical_slot(node) != node->id) return tree;
     const NodeMetrics *metrics = explainer->metrics == NULL ? NULL : &explainer->metrics[node->id];
-    if (metrics != NULL && metrics->has_rows && physical_slot(node) == node->id) {
-        text_format(text, " (rows=%" PRIu64 ", time=%.2f ms)", (uint64_t)metrics->rows,
-                    (double)metrics->nanoseconds / 1e6);
+    if (metrics != NULL && metrics->has_rows) {
+        tree->line = compiler_format(compiler, "%s (rows=%" PRIu64 ", time=%.2f ms)", tree->line,
+                                     (uint64_t)metrics->rows, (double)metrics->nanoseconds / 1e6);
     }
-    text_append(text, "\n");
+    explainer->found = (PhysicalList){0};
+    const ExprList expressions = expr_list_in(compiler, &physical_shape, node);
+    FOR_EACH(expr, expressions) expr_rewrite_bottom_up(compiler, expr, find_subquery, explainer);
+    const PhysicalList subqueries = explainer->found;
+    FOR_EACH(subquery, subqueries)
+        LIST_PUSH(compiler, &tree->inner, tree_of(explainer, subquery, node));
+    FOR_EACH(child, node->children)
+        LIST_PUSH(compiler, &tree->children, tree_of(explainer, child, node));
+    return tree;
 }
 
-static void write_tree(Explainer *explainer, const Physical *node, const Physical *parent,
-                       const char *indent) {
-    Compiler *compiler = explainer->text.compiler;
-    compiler_check_depth(compiler);
-    write_line(explainer, node, parent);
-    explainer->found = (PhysicalList){0};
-    ExprList expressions = expr_list_in(compiler, &physical_shape, node);
-    FOR_EACH(expr, expressions) expr_rewrite_bottom_up(compiler, expr, find_subquery, explainer);
-    const PhysicalList groups[] = {
-        explainer->found, physical_slot(node) == node->id ? node->children : (PhysicalList){0}};
-    for (size_t group = 0; group < COUNT_OF(groups); group++) {
-        const char *margin = group == 0 ? ":  " : "";
-        FOR_EACH(child, groups[group]) {
-            bool is_last = child_index + 1 == groups[group].count;
-            text_format(&explainer->text, "%s%s%s", indent, margin, is_last ? "+- " : ":- ");
-            write_tree(
-                explainer, child, node,
-                compiler_format(compiler, "%s%s%s", indent, margin, is_last ? "   " : ":  "));
-        }
+/* A plan whose root stands under a heading, at the heading's own depth. */
+static void write_section(Text *text, const char *heading, const TextTree *tree) {
+    Text section = {.compiler = text->compiler};
+    tree_write(&section, tree);
+    text_format(text, "+- == %s ==\n", heading);
+    for (const char *line = text_finish(&section), *end; (end = strchr(line, '\n')) != NULL;
+         line = end + 1) {
+        text_append(text, "   ");
+        text_append_bytes(text, (Bytes){line, (size_t)(end + 1 - line)});
     }
 }
 
 const char *explain_text(Compiler *compiler, const QueryPlan *query, const NodeMetrics *metrics) {
     Explainer explainer = {
-        {.compiler = compiler}, query, metrics, NEW_ARRAY(compiler, bool, query->last_id + 1), {0}};
-    text_append(&explainer.text, "== Physical Plan ==\n");
+        compiler, query, metrics, NEW_ARRAY(compiler, bool, query->last_id + 1), {0}};
+    const TextTree *tree = tree_of(&explainer, query->root, NULL);
+    Text text = {.compiler = compiler};
+    text_append(&text, "== Physical Plan ==\n");
     if (query->initial != NULL) {
-        text_append(&explainer.text,
-                    "AdaptiveSparkPlan isFinalPlan=true\n+- == Final Plan ==\n   ");
-        write_tree(&explainer, query->root, NULL, "   ");
-        text_append(&explainer.text, "+- == Initial Plan ==\n   ");
+        text_append(&text, "AdaptiveSparkPlan isFinalPlan=true\n");
+        write_section(&text, "Final Plan", tree);
         explainer.metrics = NULL;
-    } else if (query->is_adaptive) {
-        text_append(&explainer.text, "AdaptiveSparkPlan isFinalPlan=false\n+- ");
+        write_section(&text, "Initial Plan", tree_of(&explainer, query->initial, NULL));
+    } else {
+        tree_write(&text, query->is_adaptive ? &(TextTree){"AdaptiveSparkPlan isFinalPlan=false",
+                                                           .children = {&tree, 1}}
+                                             : tree);
     }
-    write_tree(&explainer, query->initial != NULL ? query->initial : query->root, NULL,
-               query->is_adaptive ? "   " : "");
-    return text_finish(&explainer.text);
+    return text_finish(&text);
 }

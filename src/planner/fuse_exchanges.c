@@ -43,7 +43,7 @@ static bool observes_input(Compiler *compiler, const Physical *node) {
 static bool may_fuse(const Physical *node) {
     if (node->kind == PHYSICAL_EXCHANGE)
         return node->exchange.origin == ORIGIN_REQUIREMENT && !physical_is_broadcast(node);
-    return node->kind == PHYSICAL_UNION ||
+    return node->kind == PHYSICAL_UNION || node->kind == PHYSICAL_VALUES ||
            (node->kind == PHYSICAL_JOIN && join_is_shuffled(&node->join));
 }
 

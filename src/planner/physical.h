@@ -156,8 +156,8 @@ struct Physical {
     ExprList ordering; /* Within each partition. */
     const Plan
         *logical; /* What it was planned from; NULL if a requirement added it. Not serialized. */
-    /* Of an exchange, a shuffled join or a union: nothing observes its partitions, so it runs as
-     * one. */
+    /* Of an exchange, a shuffled join, a union or VALUES: nothing observes its partitions, so it
+     * runs as one. */
     bool fused;
     uint64_t filtering_keys; /* Of the node that builds a join table: the keys that scans test. */
     union {

@@ -292,7 +292,8 @@ static Flow uncounted_flow(PipelineBuilder *builder, const Physical *node) {
         return flow_from(compiler, range_source(compiler, node), node->id,
                          (size_t)node->range.splits);
     case PHYSICAL_VALUES: {
-        const size_t partitions = MAX(MIN(node->values.rows, runtime->workers), (size_t)1);
+        const size_t partitions =
+            node->fused ? 1 : MAX(MIN(node->values.rows, runtime->workers), (size_t)1);
         return flow_from(compiler, values_source(compiler, node, partitions), node->id, partitions);
     }
     case PHYSICAL_MATERIALIZED: return stage_flow(builder, node, (ReadRangeList){0});
