@@ -130,7 +130,7 @@ static PlanList widen_inputs(const Context *context, const Plan *operation) {
         }
         FOR_EACH(column, input.columns) {
             Type so_far = types[column_index];
-            if (coercion_common_type(compiler, so_far, column->type, &types[column_index]))
+            if (coercion_matching_type(compiler, so_far, column->type, &types[column_index]))
                 continue;
             compiler_fail(
                 compiler, "INCOMPATIBLE_COLUMN_TYPE", operation->position,

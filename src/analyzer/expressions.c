@@ -112,7 +112,7 @@ static const Expr *resolve_aggregate(const Scope *scope, const Function *functio
     if (aggregate->call.distinct && (function->flags & FUNCTION_IGNORES_DUPLICATES) == 0) {
         aggregate->label = expr_text(compiler, aggregate, STYLE_COLUMN_NAME);
         FOR_EACH(argument, aggregate->children)
-            aggregate->children.items[argument_index] = grouping_key(compiler, argument);
+            aggregate->children.items[argument_index] = coercion_grouping_key(compiler, argument);
     }
     if (!call->unresolved.has_filter) return aggregate;
     if (!skips_nulls(function))
@@ -185,17 +185,21 @@ static void match_in_columns(Compiler *compiler, Expr *subquery, const Relation 
     ExprList values = {0};
     FOR_EACH(value, subquery->children) {
         const Expr *column = list->columns.items[value_index];
-        if (!coercion_common_type(compiler, value->type, column->type, &types[value_index])) {
+        if (!coercion_matching_type(compiler, value->type, column->type, &types[value_index])) {
             compiler_fail(compiler, "DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH",
                           subquery->position, "IN cannot compare %s with %s.",
                           type_sql_name(compiler, value->type),
                           type_sql_name(compiler, column->type));
         }
-        LIST_PUSH(compiler, &values, expr_cast(compiler, value, types[value_index]));
+        LIST_PUSH(compiler, &values,
+                  coercion_key(compiler, expr_cast(compiler, value, types[value_index])));
         subquery->nullable |= values.items[value_index]->nullable || column->nullable;
     }
     subquery->children = values;
-    subquery->subquery.plan = cast_columns(compiler, list, types);
+    const Plan *plan = cast_columns(compiler, list, types);
+    const ExprList keys = expr_list_map(compiler, plan->output, distinct_column, NULL);
+    subquery->subquery.plan =
+        expr_lists_equal(keys, plan->output) ? plan : plan_project(compiler, keys, plan);
 }
 
 static const Expr *resolve_subquery(const Scope *scope, Expr *subquery) {

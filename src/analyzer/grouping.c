@@ -1,6 +1,7 @@
 /* analyzer/grouping.c: GROUP BY and its sets, and the aggregation of a block. */
 #include "analyzer/block.h"
 #include "expr/expr_text.h"
+#include "function/coercion.h"
 #include "function/registry.h"
 #include "function/resolve.h"
 
@@ -197,7 +198,7 @@ const Plan *aggregate_block(Block *block, const Expr *having, const Plan *input)
     Compiler *compiler = block->compiler;
     ExprList computed = {0}, values = {0};
     FOR_EACH(group, block->groups) {
-        const Expr *key = grouping_key(compiler, group);
+        const Expr *key = coercion_grouping_key(compiler, group);
         if (key->kind != EXPR_ATTRIBUTE) {
             key = expr_alias(compiler, key, "_groupingexpression");
             LIST_PUSH(compiler, &computed, key);

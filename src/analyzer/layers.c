@@ -79,8 +79,8 @@ static ExprList resolve_placement(Block *block, const Scope *scope, const Repart
     ExprList keys = {0};
     FOR_EACH(key, written->exprs)
         LIST_PUSH(compiler, &keys,
-                  grouping_key(compiler,
-                               above_projection(compiler, resolve_expression(scope, key), block)));
+                  coercion_grouping_key(
+                      compiler, above_projection(compiler, resolve_expression(scope, key), block)));
     return keys;
 }
 

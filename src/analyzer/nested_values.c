@@ -24,12 +24,6 @@ ExprList expand_struct(Compiler *compiler, const Expr *value, Position position)
     return fields;
 }
 
-const Expr *grouping_key(Compiler *compiler, const Expr *expr) {
-    if (type_contains(expr->type, TYPE_MAP))
-        compiler_unsupported(compiler, expr->position, "grouping or partitioning by a map");
-    return coercion_key(compiler, expr);
-}
-
 const Expr *distinct_column(Compiler *compiler, const Expr *named, void *context) {
     (void)context;
     if (type_contains(named->type, TYPE_MAP)) {

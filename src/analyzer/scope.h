@@ -85,8 +85,7 @@ Relation resolve_lateral_view(const Context *context, const Plan *view);
 /* nested_values.c */
 const Expr *field_of(Compiler *compiler, const Expr *container, Name field, Position position);
 ExprList expand_struct(Compiler *compiler, const Expr *value, Position position); /* As aliases. */
-/* These two give a value in the form in which equal ones are identical. */
-const Expr *grouping_key(Compiler *compiler, const Expr *expr);
+/* Gives a column in the form in which equal values are identical. */
 const Expr *distinct_column(Compiler *compiler, const Expr *named, void *context);
 
 /* expressions.c */

@@ -127,6 +127,10 @@ static const Expr *as_argument(Compiler *compiler, const Expr *expr, void *extra
 static Window *node_for(Compiler *compiler, const Expr *window, Extraction *extraction) {
     Window wanted = {0};
     FOR_EACH(key, partition_keys(window)) {
+        if (type_contains(key->type, TYPE_MAP)) {
+            compiler_fail(compiler, "EXPRESSION_TYPE_IS_NOT_ORDERABLE", key->position,
+                          "A window cannot be partitioned by a map.");
+        }
         if (expr_is_foldable(key)) continue;
         LIST_PUSH(compiler, &wanted.partition_by,
                   as_column(compiler, coercion_key(compiler, key), extraction));

@@ -1,5 +1,7 @@
 #include "column/compare.h"
 
+#include "column/nested.h"
+
 Cell cell_of_value(Width width, const Value *value) {
     Cell cell = {.integer128 = value->integer}; /* Narrower integers are its low bytes. */
     if (width == WIDTH_DOUBLE) cell.real = value->real;
@@ -8,6 +10,7 @@ Cell cell_of_value(Width width, const Value *value) {
 }
 
 int values_compare(Type type, const Value *left, const Value *right) {
+    if (type_is_nested(type)) return nested_compare(type, left->bytes, right->bytes);
     Width width = type_width(type);
     Cell a = cell_of_value(width, left), b = cell_of_value(width, right);
     return cells_compare(width, &a, &b);

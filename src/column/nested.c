@@ -10,6 +10,7 @@
 #include "column/scanner.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { TAG_END, TAG_NULL, TAG_VALUE };
 static const char ESCAPED = 1;
@@ -117,20 +118,16 @@ bool nested_item(Type type, Bytes bytes, int64_t index, Value *item) {
     return false;
 }
 
-bool nested_items_equal(Type type, const Value *left, const Value *right) {
-    if (left->is_null || right->is_null) return left->is_null == right->is_null;
-    if (!type_is_nested(type)) return values_compare(type, left, right) == 0;
-    NestedReader lefts = nested_reader(type, left->bytes),
-                 rights = nested_reader(type, right->bytes);
+int nested_compare(Type type, Bytes left, Bytes right) {
+    NestedReader lefts = nested_reader(type, left), rights = nested_reader(type, right);
     for (Value one, other; nested_read(&lefts, &one);) {
-        if (!nested_read(&rights, &other) || !nested_items_equal(lefts.type, &one, &other))
-            return false;
+        if (!nested_read(&rights, &other)) return 1;
+        const int order = one.is_null || other.is_null ? other.is_null - one.is_null
+                                                       : values_compare(lefts.type, &one, &other);
+        if (order != 0) return order;
     }
-    return rights.rest.size == 0;
+    return rights.rest.size == 0 ? 0 : -1;
 }
-
-void nested_begin(Builder *builder) { builder_append_byte(builder, TAG_VALUE); }
-void nested_end(Builder *builder) { builder_append_byte(builder, TAG_END); }
 
 void nested_write(Builder *builder, Type type, const Value *item) {
     const bool is_null = item->is_null || type.id == TYPE_NULL;
@@ -138,7 +135,7 @@ void nested_write(Builder *builder, Type type, const Value *item) {
     if (is_null) return;
     if (type_is_nested(type)) {
         builder_append(builder, item->bytes);
-        nested_end(builder);
+        builder_append_byte(builder, TAG_END);
     } else if (type_width(type) == WIDTH_STRING) {
         write_string(builder, item->bytes);
     } else {
@@ -146,16 +143,48 @@ void nested_write(Builder *builder, Type type, const Value *item) {
     }
 }
 
-void nested_write_normalized(Builder *builder, Type type, Bytes bytes) {
+static void write_normalized_item(Builder *builder, Type type, Value item) {
+    if (type_is_nested(type) && !item.is_null) {
+        builder_append_byte(builder, TAG_VALUE);
+        nested_write_normalized(builder, type, item.bytes);
+        builder_append_byte(builder, TAG_END);
+    } else {
+        item.real += 0.0;
+        nested_write(builder, type, &item);
+    }
+}
+
+static int compare_strings(const void *left, const void *right) {
+    return string_compare(left, right);
+}
+
+static Status write_normalized_map(Builder *builder, Type type, Bytes bytes) {
+    const size_t count = nested_count(type, bytes) / 2;
+    if (count == 0) return STATUS_OK;
+    StringView *entries = arena_allocate(builder->arena, count * sizeof *entries,
+                                         _Alignof(StringView), builder->error);
+    if (entries == NULL) return STATUS_ERROR;
+    Builder scratch = {.arena = builder->arena, .error = builder->error};
     NestedReader reader = nested_reader(type, bytes);
     for (Value item; nested_read(&reader, &item);) {
-        if (type_is_nested(reader.type) && !item.is_null) {
-            nested_begin(builder);
-            nested_write_normalized(builder, reader.type, item.bytes);
-            nested_end(builder);
-        } else {
-            item.real += 0.0;
-            nested_write(builder, reader.type, &item);
-        }
+        write_normalized_item(&scratch, reader.type, item);
+        if (reader.count % 2 == 1) continue;
+        Bytes entry;
+        TRY(builder_finish(&scratch, &entry));
+        entries[reader.count / 2 - 1] = string_view(entry.data, entry.size);
     }
+    qsort(entries, count, sizeof *entries, compare_strings);
+    for (size_t index = 0; index < count; index++)
+        builder_append(builder, string_bytes(&entries[index]));
+    return STATUS_OK;
+}
+
+void nested_write_normalized(Builder *builder, Type type, Bytes bytes) {
+    if (type.id == TYPE_MAP) {
+        if (write_normalized_map(builder, type, bytes) != STATUS_OK) builder->failed = true;
+        return;
+    }
+    NestedReader reader = nested_reader(type, bytes);
+    for (Value item; nested_read(&reader, &item);)
+        write_normalized_item(builder, reader.type, item);
 }

@@ -2,8 +2,9 @@
  *
  * A nested value is one self-contained byte string, so operators carry it as they do any string.
  * It is a sequence of items: elements, fields, or keys and values in turn. Equal values have equal
- * bytes, and the order of the bytes is Spark's order of the values, but for -0.0, which stays apart
- * from 0.0 until nested_write_normalized. Two arrays are concatenated by joining their bytes. */
+ * bytes, and the order of the bytes is Spark's order of the values. The exceptions are -0.0 and the
+ * order of a map's entries, which nested_write_normalized removes. Two arrays are concatenated by
+ * joining their bytes. */
 #pragma once
 #include "column/builder.h"
 #include "column/type.h"
@@ -23,12 +24,9 @@ bool nested_read(NestedReader *reader, Value *item); /* False at the end. It bor
 
 size_t nested_count(Type type, Bytes bytes); /* Of items: two for each entry of a map. */
 bool nested_item(Type type, Bytes bytes, int64_t index, Value *item); /* False if out of range. */
-/* For values of any type, of which either may be null. -0.0 equals 0.0. */
-bool nested_items_equal(Type type, const Value *left, const Value *right);
+/* Unlike the order of the bytes, this takes -0.0 for 0.0. */
+int nested_compare(Type type, Bytes left, Bytes right);
 
 void nested_write(Builder *builder, Type type, const Value *item);
-/* Instead of nested_write for an item that is itself nested: its own items go between these. */
-void nested_begin(Builder *builder);
-void nested_end(Builder *builder);
-/* Writes all the items of a nested value, with 0.0 for each -0.0. */
+/* Writes all the items of a nested value, with 0.0 for -0.0 and each map in its keys' order. */
 void nested_write_normalized(Builder *builder, Type type, Bytes bytes);

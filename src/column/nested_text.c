@@ -1,5 +1,6 @@
 #include "column/nested_text.h"
 
+#include "column/compare.h"
 #include "column/nested.h"
 #include "column/value_text.h"
 
@@ -44,9 +45,8 @@ typedef struct {
 } Entry;
 
 static int compare_keys(const Entry *left, const Entry *right) {
-    int order = memcmp(left->key.data, right->key.data, MIN(left->key.size, right->key.size));
-    return order != 0 ? order
-                      : (left->key.size > right->key.size) - (left->key.size < right->key.size);
+    return values_compare(type_of(TYPE_BINARY), &(Value){.bytes = left->key},
+                          &(Value){.bytes = right->key});
 }
 
 static int compare_entries(const void *left, const void *right) {

@@ -4,6 +4,7 @@
  * the finished sum is held to its type, so the outcome does not depend on the order of the rows. */
 #include "column/compare.h"
 #include "column/decimal.h"
+#include "column/nested.h"
 #include "function/coercion.h"
 #include "function/kernel.h"
 #include "function/registry.h"
@@ -156,8 +157,15 @@ typedef struct {
 
 enum { WANTS_LEAST = -1, WANTS_GREATEST = 1 };
 
-static ALWAYS_INLINE bool beats(Width width, int wanted, const void *cell, const Extreme *state) {
-    return !state->seen || cells_compare(width, cell, state->cell) * wanted > 0;
+static ALWAYS_INLINE bool beats(Width width, Type type, int wanted, const void *cell,
+                                const Extreme *state) {
+    if (!state->seen) return true;
+    if (width != WIDTH_STRING || !type_is_nested(type))
+        return cells_compare(width, cell, state->cell) * wanted > 0;
+    const Cell offered = cell_load(width, cell), held = cell_load(width, state->cell);
+    return nested_compare(type, string_bytes(&offered.string), string_bytes(&held.string)) *
+               wanted >
+           0;
 }
 
 static ALWAYS_INLINE Status extreme_add_rows(Width width, const Call *call, uint8_t *const *groups,
@@ -167,7 +175,7 @@ static ALWAYS_INLINE Status extreme_add_rows(Width width, const Call *call, uint
     for (size_t row = 0, count = call->count; row < count; row++) {
         Extreme *state = STATE(Extreme, groups[row]);
         if (!vector_is_valid(&in, row) ||
-            !beats(width, wanted, cell_at(width, in.values, row), state))
+            !beats(width, in.type, wanted, cell_at(width, in.values, row), state))
             continue;
         Cell cell = cell_load(width, cell_at(width, in.values, row));
         if (width == WIDTH_STRING && cell.string.size > INLINE_STRING_SIZE) {
@@ -196,7 +204,7 @@ static void extreme_combine(const Expr *expr, uint8_t *const *into, uint8_t *con
     for (size_t row = 0; row < count; row++) {
         const Extreme *part = STATE(Extreme, from[row]);
         Extreme *whole = STATE(Extreme, into[row]);
-        if (part->seen && beats(width, expr->call.function->variant, part->cell, whole))
+        if (part->seen && beats(width, expr->type, expr->call.function->variant, part->cell, whole))
             *whole = *part;
     }
 }
@@ -252,7 +260,7 @@ static const Expr *resolve_same_type(Compiler *compiler, Expr *call) {
 }
 
 static const Expr *resolve_extreme(Compiler *compiler, Expr *call) {
-    coercion_key_operands(compiler, call);
+    coercion_require_order(compiler, expr_child(call, 0));
     return resolve_same_type(compiler, call);
 }
 

@@ -82,9 +82,7 @@ bool coercion_common_type(Compiler *compiler, Type left, Type right, Type *out) 
     return !type_is_interval(other);
 }
 
-/* The type in which IN looks for a value: the names of fields do not matter if all else is alike.
- */
-static bool member_type(Compiler *compiler, Type left, Type right, Type *out) {
+bool coercion_matching_type(Compiler *compiler, Type left, Type right, Type *out) {
     *out = left;
     return type_equal_but_for_names(left, right) ||
            coercion_common_type(compiler, left, right, out);
@@ -142,18 +140,26 @@ Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, Co
     return type;
 }
 
-const Expr *coercion_key(Compiler *compiler, const Expr *expr) {
-    if (type_contains(expr->type, TYPE_MAP))
-        resolve_fail(compiler, expr, "INVALID_ORDERING_TYPE", "maps cannot be compared");
-    bool has_zeros =
-        type_contains(expr->type, TYPE_FLOAT) || type_contains(expr->type, TYPE_DOUBLE);
-    if (!type_is_nested(expr->type) || !has_zeros) return expr;
-    const Function *normalize = function_find("normalize zeros");
+const Expr *coercion_grouping_key(Compiler *compiler, const Expr *expr) {
+    const Type type = expr->type;
+    bool has_zeros = type_contains(type, TYPE_FLOAT) || type_contains(type, TYPE_DOUBLE);
+    if (!type_is_nested(type) || !(has_zeros || type_contains(type, TYPE_MAP))) return expr;
+    const Function *normalize = function_find("normalize key");
     if (expr->kind == EXPR_CALL && expr->call.function == normalize) return expr;
     return function_resolve(compiler, normalize, EXPR_LIST(compiler, expr), expr->position);
 }
 
-void coercion_key_operands(Compiler *compiler, Expr *operation) {
+void coercion_require_order(Compiler *compiler, const Expr *expr) {
+    if (type_contains(expr->type, TYPE_MAP))
+        resolve_fail(compiler, expr, "INVALID_ORDERING_TYPE", "maps cannot be compared");
+}
+
+const Expr *coercion_key(Compiler *compiler, const Expr *expr) {
+    coercion_require_order(compiler, expr);
+    return coercion_grouping_key(compiler, expr);
+}
+
+static void make_operands_keys(Compiler *compiler, Expr *operation) {
     FOR_EACH(operand, operation->children)
         operation->children.items[operand_index] = coercion_key(compiler, operand);
 }
@@ -195,7 +201,7 @@ static void resolve_comparison(Compiler *compiler, Expr *comparison) {
     }
     FOR_EACH(side, comparison->children)
         comparison->children.items[side_index] = expr_cast(compiler, side, type);
-    coercion_key_operands(compiler, comparison);
+    make_operands_keys(compiler, comparison);
 }
 
 static void resolve_logic(Compiler *compiler, Expr *expr) {
@@ -235,8 +241,8 @@ const Expr *coercion_resolve(Compiler *compiler, const Expr *expr) {
     } else if (expr->kind == EXPR_AND || expr->kind == EXPR_OR || expr->kind == EXPR_NOT) {
         resolve_logic(compiler, result);
     } else if (expr->kind == EXPR_IN) {
-        coercion_unify(compiler, expr, result->children, member_type);
-        coercion_key_operands(compiler, result);
+        coercion_unify(compiler, expr, result->children, coercion_matching_type);
+        make_operands_keys(compiler, result);
     } else if (expr->kind == EXPR_CASE) {
         result->type = resolve_case(compiler, result);
     } else if (expr->kind == EXPR_COALESCE) {

@@ -5,6 +5,10 @@
 /* The type that both widen to, as for UNION, VALUES and CASE. False if there is none. */
 bool coercion_common_type(Compiler *compiler, Type left, Type right, Type *out);
 
+/* The same for IN and the set operations, to which the names of fields do not matter if all else
+ * is alike. */
+bool coercion_matching_type(Compiler *compiler, Type left, Type right, Type *out);
+
 /* Checks a CAST, comparison, AND, OR, NOT, IS [NOT] NULL, IN, CASE or COALESCE whose children are
  * resolved, and returns it with its casts, type and nullability. */
 const Expr *coercion_resolve(Compiler *compiler, const Expr *expr);
@@ -19,10 +23,11 @@ bool coercion_is_implicit(const Settings *settings, Type from, Type to);
 typedef bool (*CommonType)(Compiler *compiler, Type left, Type right, Type *out);
 Type coercion_unify(Compiler *compiler, const Expr *whole, ExprList operands, CommonType rule);
 
-/* What to group, join, partition or sort by in place of `expr`: itself, unless it is a nested value
- * that may hold -0.0, which must count as 0.0. Fails for a type that contains a map. */
-const Expr *coercion_key(Compiler *compiler, const Expr *expr);
-void coercion_key_operands(Compiler *compiler, Expr *operation); /* Each child, in place. */
+/* What to group or partition by in place of `expr`: itself, unless it is a nested value whose bytes
+ * may differ from an equal one's, by a -0.0 or by the order of a map. */
+const Expr *coercion_grouping_key(Compiler *compiler, const Expr *expr);
+void coercion_require_order(Compiler *compiler, const Expr *expr); /* Fails if it holds a map. */
+const Expr *coercion_key(Compiler *compiler, const Expr *expr); /* Both: to compare or sort by. */
 
 /* Beside a decimal, an integer literal counts as a decimal of just its own digits. Changes the two
  * children of an operator in place. */

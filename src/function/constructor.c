@@ -1,4 +1,5 @@
 /* function/constructor.c: functions that make arrays, maps and structs. */
+#include "column/compare.h"
 #include "column/nested.h"
 #include "function/coercion.h"
 #include "function/extraction.h"
@@ -22,7 +23,7 @@ static Status check_key(const Call *call, size_t index, size_t row) {
     }
     for (size_t before = 0; before < index; before += 2) {
         const Value other = vector_get(call->arguments[before], row);
-        if (!nested_items_equal(keys->type, &key, &other)) continue;
+        if (values_compare(keys->type, &key, &other) != 0) continue;
         return FAIL(call->error, "DUPLICATED_MAP_KEY",
                     "Keys %zu and %zu of a map are equal. Remove one of them.", before / 2 + 1,
                     index / 2 + 1);
@@ -145,8 +146,8 @@ static const Function functions[] = {
     CONSTRUCTOR("map", resolve_map, .flags = FUNCTION_CAN_FAIL),
     CONSTRUCTOR("named_struct", resolve_named_struct),
     {.name = "struct", ARGUMENT_COUNT(0, ANY_ARGUMENT_COUNT), .resolve = resolve_struct},
-    {.name = "normalize zeros",
-     .shown = "normalizenanandzero",
+    {.name = "normalize key",
+     .shown = "normalize",
      .flags = FUNCTION_INTERNAL | FUNCTION_NULL_IF_ANY_NULL,
      ARGUMENT_COUNT(1, 1),
      .resolve = resolve_normalize,

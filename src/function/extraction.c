@@ -1,6 +1,7 @@
 /* function/extraction.c: functions that look into arrays, maps and structs. */
 #include "function/extraction.h"
 
+#include "column/compare.h"
 #include "column/nested.h"
 #include "function/coercion.h"
 #include "function/kernel.h"
@@ -44,7 +45,7 @@ static Status map_value_row(const Call *call, const Value *arguments, Value *res
     const Type type = container_type(call->expr);
     NestedReader reader = nested_reader(type, arguments[0].bytes);
     for (Value key; nested_read(&reader, &key) && nested_read(&reader, result);) {
-        if (nested_items_equal(type_field(type, 0), &key, &arguments[1])) return STATUS_OK;
+        if (values_compare(type_field(type, 0), &key, &arguments[1]) == 0) return STATUS_OK;
     }
     *result = (Value){.is_null = true};
     return STATUS_OK;

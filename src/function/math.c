@@ -81,7 +81,7 @@ static const Expr *resolve_extreme(Compiler *compiler, Expr *call) {
     /* Nullable whatever the arguments are, since an outer join may later make them all null. */
     call->nullable = true;
     Type type = coercion_unify(compiler, call, call->children, coercion_common_type_strictly);
-    coercion_key_operands(compiler, call);
+    coercion_require_order(compiler, expr_child(call, 0));
     return resolve_result(call, type);
 }
 
