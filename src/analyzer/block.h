@@ -37,6 +37,7 @@ const Plan *extract_windows(Block *block, const Plan *input);
 /* If the item is a generator, adds it to the block and sets the columns that it makes. */
 bool resolve_generator_item(Block *block, const Scope *scope, const Expr *item, ExprList *columns);
 bool is_generated(const Block *block, const Expr *expr);
+void refuse_generated(const Block *block, const Expr *expr); /* If it reads such a column. */
 const Plan *generate_block(const Block *block, const Plan *input);
 
 /* layers.c */

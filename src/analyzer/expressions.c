@@ -31,9 +31,12 @@ static ExprList resolve_arguments(const Scope *scope, const Expr *call) {
             LIST_PUSH(compiler, &arguments, expr_alias(compiler, value, argument->attribute.name));
         } else if (argument->kind != EXPR_STAR) {
             LIST_PUSH(compiler, &arguments, resolve_expression(scope, argument));
-        } else if (strcmp(call->unresolved.name, "count") == 0 && argument->parts.count == 0 &&
-                   written.count == 1 && !call->unresolved.distinct) {
+        } else if (is_call_of(call, "count") && argument->parts.count == 0 && written.count == 1 &&
+                   !call->unresolved.distinct) {
             LIST_PUSH(compiler, &arguments, expr_integer(compiler, TYPE_INT, 1));
+        } else if (is_call_of(call, "count") && written.count == 1 && !call->unresolved.distinct) {
+            compiler_fail(compiler, "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT",
+                          argument->position, "Write count(*), or list the columns to count.");
         } else {
             const ExprList columns = expand_star(scope, argument);
             FOR_EACH(column, columns) LIST_PUSH(compiler, &arguments, expr_unalias(column));
@@ -250,6 +253,8 @@ const Expr *resolve_condition(const Scope *scope, const Expr *expr, const char *
     Compiler *compiler = scope->context->analyzer->compiler;
     const Expr *condition = resolve_expression(scope, expr);
     refuse_window(compiler, condition, "a condition");
+    if (scope->clause == CLAUSE_HAVING && condition->type.id != TYPE_BOOLEAN)
+        return coercion_resolve(compiler, expr_cast(compiler, condition, type_of(TYPE_BOOLEAN)));
     if (condition->type.id != TYPE_BOOLEAN && condition->type.id != TYPE_NULL) {
         compiler_fail(compiler, type_error, expr->position,
                       "The condition \"%s\" is %s, not BOOLEAN.",

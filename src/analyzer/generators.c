@@ -69,6 +69,16 @@ bool is_generated(const Block *block, const Expr *expr) {
     return false;
 }
 
+void refuse_generated(const Block *block, const Expr *expr) {
+    FOR_EACH(generate, block->generators) {
+        const AttributeMap generated = attribute_map_of(block->compiler, generate.generated);
+        if (!expr_reads_any(expr, &generated)) continue;
+        compiler_fail(block->compiler, "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", expr->position,
+                      "The select list generates its rows after the aggregation, which cannot "
+                      "read them. Use LATERAL VIEW.");
+    }
+}
+
 const Plan *generate_block(const Block *block, const Plan *input) {
     FOR_EACH(generate, block->generators) input = generate_over(block->compiler, generate, input);
     return input;

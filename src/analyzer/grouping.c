@@ -28,22 +28,38 @@ const Function *find_grouping_function(const char *name) {
 
 bool has_aggregate(const Expr *expr) { return expr_contains_kind(expr, EXPR_AGGREGATE); }
 
+/* A column or an alias that is named `all` comes before the keyword. */
+static void resolve_group_by_all(Block *block, const Scope *scope, Position position) {
+    Compiler *compiler = block->compiler;
+    const NameList all = {&(Name){"all"}, 1};
+    const Expr *named = find_column(compiler, scope->input->columns, all, position);
+    if (named == NULL) named = find_column(compiler, block->items, all, position);
+    if (named != NULL && !has_aggregate(named)) {
+        LIST_PUSH(compiler, &block->groups, expr_unalias(named));
+        return;
+    }
+    block->ungrouped_error = "UNRESOLVED_ALL_IN_GROUP_BY";
+    FOR_EACH(item, block->items) {
+        if (!has_aggregate(item))
+            expr_list_add_unique(compiler, &block->groups, expr_unalias(item));
+    }
+}
+
 void resolve_groups(Block *block, const Scope *scope, const Plan *select) {
     Compiler *compiler = block->compiler;
-    const Expr *all = select->select.group_by_all
-                          ? find_column(compiler, scope->input->columns,
-                                        (NameList){&(Name){"all"}, 1}, select->position)
-                          : NULL;
-    if (all != NULL)
-        LIST_PUSH(compiler, &block->groups, all); /* A column of that name comes first. */
-    FOR_EACH(item, block->items) {
-        if (select->select.group_by_all && all == NULL && !has_aggregate(item)) {
-            expr_list_add_unique(compiler, &block->groups, expr_unalias(item));
-        }
-    }
+    const bool is_grouped =
+        select->select.group_by_all || select->select.group_by.count > 0 || block->sets.count > 0;
+    block->ungrouped_error = is_grouped ? "MISSING_AGGREGATION" : "MISSING_GROUP_BY";
+    if (select->select.group_by_all) resolve_group_by_all(block, scope, select->position);
+    bool has_star = false;
+    FOR_EACH(item, select->select.items) has_star |= item->kind == EXPR_STAR;
     GroupingSets sets = {NEW_ARRAY(compiler, uint64_t, block->sets.count), block->sets.count};
     FOR_EACH(written, select->select.group_by) {
         const Expr *item = item_at_ordinal(block, written, "GROUP_BY_POS_OUT_OF_RANGE");
+        if (item != NULL && has_star) {
+            compiler_fail(compiler, "STAR_GROUP_BY_POS", written->position,
+                          "GROUP BY cannot use a position in a select list that has `*`.");
+        }
         const Expr *group = item != NULL ? expr_unalias(item) : resolve_expression(scope, written);
         if (has_aggregate(group)) {
             compiler_fail(compiler, item != NULL ? "GROUP_BY_POS_AGGREGATE" : "GROUP_BY_AGGREGATE",
@@ -55,9 +71,7 @@ void resolve_groups(Block *block, const Scope *scope, const Plan *select) {
     block->sets = sets;
     FOR_EACH(group, block->groups) {
         refuse_window(compiler, group, "GROUP BY");
-        if (!is_generated(block, group)) continue;
-        compiler_fail(compiler, "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT", select->position,
-                      "Cannot group by what the select list generates. Use LATERAL VIEW.");
+        refuse_generated(block, group);
     }
 }
 
@@ -105,14 +119,14 @@ static const Expr *above_aggregate(Compiler *compiler, const Expr *expr, void *c
     ptrdiff_t group = find_group(block, expr);
     if (group >= 0) {
         Expr *key = expr_copy(compiler, block->keys.items[group]);
-        if (expr->kind ==
-            EXPR_ATTRIBUTE) { /* It keeps the spelling that names a result's column. */
-            key->attribute.name = expr->attribute.name;
-            key->attribute.qualifier = expr->attribute.qualifier;
-        }
+        if (expr->kind != EXPR_ATTRIBUTE) return key;
+        /* A column keeps the spelling that names a result, but not under grouping sets. */
+        if (block->sets.count == 0) key->attribute.name = expr->attribute.name;
+        key->attribute.qualifier = expr->attribute.qualifier;
         return key;
     }
     if (is_generated(block, expr)) return expr;
+    if (expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_WINDOW) refuse_generated(block, expr);
     if (expr->kind == EXPR_AGGREGATE) {
         if (!function_is_aggregate(expr->call.function)) return grouping_value(block, expr);
         FOR_EACH(known, block->aggregates) {

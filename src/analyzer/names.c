@@ -1,5 +1,6 @@
 /* analyzer/names.c: finds the column that a name means. */
 #include "analyzer/scope.h"
+#include "function/resolve.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -169,9 +170,10 @@ const Expr *resolve_name(const Scope *scope, const Expr *name) {
     if (found != NULL) return found;
     if (name->parts.count == 1 &&
         names_match(compiler->settings, name->parts.items[0], "grouping__id")) {
-        return resolve_expression(scope, &(Expr){.kind = EXPR_UNRESOLVED_CALL,
-                                                 .position = name->position,
-                                                 .unresolved.name = "grouping_id"});
+        const Expr call = {.kind = EXPR_UNRESOLVED_CALL,
+                           .position = name->position,
+                           .unresolved.name = "grouping_id"};
+        return resolve_labelled(compiler, resolve_expression(scope, &call), "grouping__id");
     }
     refuse_if_meant_otherwise(scope, name);
     fail_unresolved_column(compiler, name->parts, scope->input->columns, name->position);

@@ -32,5 +32,8 @@ const Expr *distinct_column(Compiler *compiler, const Expr *named, void *context
                       named->attribute.name);
     }
     const Expr *key = coercion_key(compiler, expr_unalias(named));
-    return key == expr_unalias(named) ? named : expr_alias(compiler, key, named->attribute.name);
+    if (key == expr_unalias(named)) return named;
+    Expr *alias = expr_alias(compiler, key, named->attribute.name);
+    alias->attribute.qualifier = named->attribute.qualifier;
+    return alias;
 }

@@ -19,6 +19,7 @@ static ExprList resolve_items(Block *block, Scope scope, ExprList written) {
             items = expr_list_concat(compiler, items, expand_star(&scope, item));
         } else if (resolve_generator_item(block, &scope, item, &generated)) {
             items = expr_list_concat(compiler, items, generated);
+            scope.items = expr_list_concat(compiler, scope.items, generated);
         } else if (item->kind == EXPR_ALIAS) {
             const Expr *alias = expr_alias(
                 compiler, resolve_expression(&scope, expr_child(item, 0)), item->attribute.name);
@@ -92,11 +93,8 @@ static Relation resolve_select(const Context *context, const Plan *select, PlanL
     if (block.is_distinct)
         scope.items = block.items = expr_list_map(compiler, block.items, distinct_column, NULL);
     const Expr *having = select->select.having;
-    const bool is_grouped = block.groups.count > 0 || block.sets.count > 0;
-    block.is_aggregate = is_grouped || having != NULL || uses_aggregate(&block);
-    block.ungrouped_error = select->select.group_by_all ? "UNRESOLVED_ALL_IN_GROUP_BY"
-                            : is_grouped                ? "MISSING_AGGREGATION"
-                                                        : "MISSING_GROUP_BY";
+    block.is_aggregate =
+        block.groups.count > 0 || block.sets.count > 0 || having != NULL || uses_aggregate(&block);
     AttributeMap grouped = {0};
     if (having != NULL) {
         FOR_EACH(group, block.groups) attribute_map_add_references(compiler, &grouped, group);

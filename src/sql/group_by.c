@@ -1,7 +1,7 @@
 /* sql/group_by.c: GROUP BY, with ROLLUP, CUBE and GROUPING SETS spelt out as sets of keys. */
 #include "sql/grammar.h"
 
-enum { MAX_SET_KEYS = 64, MAX_SETS = 1 << 16 };
+enum { MAX_SET_KEYS = 64, MAX_SETS = 1 << 14 };
 
 static void add_set(const Parser *parser, GroupingSets *sets, uint64_t set) {
     if (sets->count == MAX_SETS) {

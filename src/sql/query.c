@@ -44,6 +44,8 @@ static const Plan *parse_arrangement(Parser *parser, const Plan *query) {
     }
     FOR_EACH(key, cluster) {
         LIST_PUSH(compiler, &distribute, key);
+        if (key->kind == EXPR_LITERAL && key->type.id == TYPE_INT) /* Here it is no ordinal. */
+            key = node_call(parser, key->position, "positive", EXPR_LIST(compiler, key));
         LIST_PUSH(compiler, &sort, expr_sort_order(compiler, key, false, true));
     }
     if (distribute.count > 0) {

@@ -148,6 +148,42 @@ static JoinType parse_join_type(Parser *parser) {
     return JOIN_INNER;
 }
 
+/* Its generator is under an alias if the table has a name, and its columns are EXPR_NAMEs. */
+static Plan *generate_from(const Parser *parser, const Plan *function, Name table, NameList columns,
+                           const Plan *source) {
+    const Position position = function->position;
+    Plan *plan = node_plan(parser, position, PLAN_GENERATE, source);
+    Expr *call = node_call(parser, position, function->call.name, function->call.arguments);
+    if (table != NULL) {
+        call = node_expr(parser, position, EXPR_ALIAS, EXPR_LIST(parser->compiler, call));
+        call->attribute.name = table;
+    }
+    plan->generate.generator = call;
+    FOR_EACH(column, columns)
+        LIST_PUSH(parser->compiler, &plan->generate.generated, node_name(parser, position, column));
+    return plan;
+}
+
+static bool at_lateral_generator(const Parser *parser) {
+    const Token *name = parser->token + 1;
+    return parser_at(parser, "LATERAL") && token_is_name(name) && !token_is(name, "RANGE") &&
+           token_is(name + 1, "(");
+}
+
+/* An inner join to LATERAL explode(a) is a lateral view, under the join's condition. */
+static const Plan *parse_lateral_generator(Parser *parser, const Plan *left) {
+    parser->token++;
+    const Plan *function = parse_table_function(parser), *named = parse_alias(parser, function);
+    Plan *view = named == function ? generate_from(parser, function, NULL, (NameList){0}, left)
+                                   : generate_from(parser, function, named->alias.name,
+                                                   named->alias.columns, left);
+    parser_refuse(parser, "USING", "LATERAL with USING");
+    if (!parser_accept(parser, "ON")) return view;
+    Plan *filter = node_plan(parser, parser_position(parser), PLAN_FILTER, view);
+    filter->condition = parse_expression(parser);
+    return filter;
+}
+
 static const Plan *parse_join(Parser *parser, const Plan *left) {
     Plan *join = node_plan(parser, parser_position(parser), PLAN_JOIN, left);
     join->join.natural = parser_accept(parser, "NATURAL");
@@ -160,6 +196,8 @@ static const Plan *parse_join(Parser *parser, const Plan *left) {
                       parser_upper_case(parser, parser_text_since(parser, type_start)));
     }
     parser_expect(parser, "JOIN");
+    if (join_is_inner(type) && !join->join.natural && at_lateral_generator(parser))
+        return parse_lateral_generator(parser, left);
     LIST_PUSH(parser->compiler, &join->children, parse_table(parser));
     if (join->join.natural) return join;
     if (parser_accept(parser, "ON")) {
@@ -173,8 +211,10 @@ static const Plan *parse_join(Parser *parser, const Plan *left) {
 /* A comma binds as tightly as JOIN does in Spark: `a, b JOIN c` joins c to both a and b. */
 static const Plan *parse_joins(Parser *parser, const Plan *optional_left) {
     Position position = parser_position(parser);
-    const Plan *tree = parse_table(parser);
-    if (optional_left != NULL) {
+    const bool is_lateral = optional_left != NULL && at_lateral_generator(parser);
+    const Plan *tree =
+        is_lateral ? parse_lateral_generator(parser, optional_left) : parse_table(parser);
+    if (optional_left != NULL && !is_lateral) {
         Plan *join = node_plan(parser, position, PLAN_JOIN, optional_left);
         LIST_PUSH(parser->compiler, &join->children, tree);
         join->join.type = JOIN_INNER;
@@ -188,23 +228,20 @@ static const Plan *parse_joins(Parser *parser, const Plan *optional_left) {
     return tree;
 }
 
-/* Its generator is under an alias that holds the table's name, and its columns are EXPR_NAMEs. */
 static const Plan *parse_lateral_view(Parser *parser, const Plan *source) {
-    Position position = parser_position(parser);
-    Plan *view = node_plan(parser, position, PLAN_GENERATE, source);
-    view->generate.outer = parser_accept(parser, "OUTER");
+    const bool outer = parser_accept(parser, "OUTER");
     const Plan *function = parse_table_function(parser);
-    const Expr *call = node_call(parser, position, function->call.name, function->call.arguments);
-    Expr *alias = node_expr(parser, position, EXPR_ALIAS, EXPR_LIST(parser->compiler, call));
-    view->generate.generator = alias;
-    /* Spark reads `explode(a) AS x` as the table AS with the column x. */
+    /* As in Spark, `explode(a) AS x` is a table named AS with the column x. */
     if (!keyword_can_alias_table(parser->token)) parser_fail_expecting(parser, "a table alias");
-    alias->attribute.name = parse_name(parser, "a table alias");
-    if (!parser_accept(parser, "AS") && !keyword_can_alias_table(parser->token)) return view;
-    do {
-        LIST_PUSH(parser->compiler, &view->generate.generated,
-                  node_name(parser, position, parse_name(parser, "a column name")));
-    } while (parser_accept(parser, ","));
+    Name table = parse_name(parser, "a table alias");
+    NameList columns = {0};
+    if (parser_accept(parser, "AS") || keyword_can_alias_table(parser->token)) {
+        do {
+            LIST_PUSH(parser->compiler, &columns, parse_name(parser, "a column name"));
+        } while (parser_accept(parser, ","));
+    }
+    Plan *view = generate_from(parser, function, table, columns, source);
+    view->generate.outer = outer;
     return view;
 }
 

@@ -112,6 +112,10 @@ static void nesting_works_as_promised_and_is_refused_far_beyond(void **state) {
         {"SELECT ", "~", "a", ""},
         {"SELECT ", "", "a", "+a"},
         {"SELECT ", "", "a", "::int"},
+        {"SELECT ", "", "a", "[0]"},
+        {"SELECT ", "f() OVER (PARTITION BY ", "a", ")"},
+        {"SELECT 1 GROUP BY ", "GROUPING SETS (", "a", ")"},
+        {"FROM ", "", "t", " LATERAL VIEW f(a) v"},
         {"SELECT ", "CASE WHEN a THEN ", "1", " END"},
         {"SELECT ", "(SELECT ", "1", ")"},
         {"", "(", "SELECT 1", ")"},
@@ -154,22 +158,15 @@ static void errors_say_where_and_what_was_expected(void **state) {
 
 static void missing_features_are_named(void **state) {
     static const char *const cases[][2] = {
-        {"SELECT rank() OVER (ORDER BY a)", "window functions"},
-        {"SELECT sum(a) FILTER (WHERE b)", "FILTER"},
-        {"SELECT a FROM t GROUP BY a WITH ROLLUP", "ROLLUP"},
-        {"SELECT * FROM t LATERAL VIEW explode(a) v", "LATERAL VIEW"},
         {"SELECT * FROM t PIVOT (sum(a) FOR b IN (1))", "PIVOT"},
         {"SELECT * FROM t TABLESAMPLE (1 ROWS)", "TABLESAMPLE"},
-        {"SELECT * FROM t SORT BY a", "SORT BY"},
         {"SELECT * EXCEPT (a) FROM t", "* EXCEPT"},
         {"SELECT transform(a, (x, i) -> x)", "lambda"},
-        {"SELECT a[0]", "subscripts"},
-        {"SELECT (1, 2)", "row constructors"},
-        {"SELECT a::array<int>", "ARRAY"},
         {"SELECT :name", "parameter"},
         {"FROM t |> WHERE a", "pipe"},
         {"WITH RECURSIVE r AS (SELECT 1) TABLE r", "recursive"},
-        {"EXPLAIN COST SELECT 1", "EXPLAIN COST"},
+        {"EXPLAIN CODEGEN SELECT 1", "EXPLAIN CODEGEN"},
+        {"SELECT * FROM t, LATERAL (SELECT a)", "LATERAL"},
         {"create or replace table t (a int)", "CREATE OR REPLACE TABLE"},
     };
     Fixture *fixture = *state;
