@@ -98,8 +98,10 @@ const Physical *plan_aggregation(QueryPlan *query, const Plan *aggregate, const 
             input);
     }
     if (distinct_calls.count > 0) {
-        ExprList finer = keys, merges = expr_list_map(compiler, primitives, merging, NULL);
-        FOR_EACH(attribute, distinct.attributes) expr_list_add_unique(compiler, &finer, attribute);
+        /* An argument that is also a key stands twice, as it does in the hash that Spark places by.
+         */
+        const ExprList finer = expr_list_concat(compiler, keys, distinct.attributes);
+        const ExprList merges = expr_list_map(compiler, primitives, merging, NULL);
         input = add_phase(query, aggregate,
                           (Aggregation){PHASE_PARTIAL, finer, primitives, .calls = calls}, input);
         input = add_phase(query, aggregate,
