@@ -53,11 +53,22 @@ static const Plan *sink_into_union(Compiler *compiler, const Plan *plan, ExprLis
     return plan_union(compiler, children);
 }
 
+/* A conjunct that is not deterministic stays where it is, with those that it may guard. */
+static const Plan *split_off_movable(Compiler *compiler, const Plan *filter) {
+    ExprList conjuncts = expr_conjuncts(compiler, filter->condition), movable = {0}, fixed = {0};
+    FOR_EACH(conjunct, conjuncts) {
+        const bool stays =
+            !expr_is_deterministic(conjunct) || (fixed.count > 0 && expr_can_fail(conjunct));
+        LIST_PUSH(compiler, stays ? &fixed : &movable, conjunct);
+    }
+    if (movable.count == 0) return filter;
+    return plan_filter(compiler, fixed, plan_filter(compiler, movable, plan_child(filter, 0)));
+}
+
 static const Plan *push_filter(Compiler *compiler, const Plan *filter) {
     const Plan *below = plan_child(filter, 0);
-    if (!expr_is_deterministic(filter->condition) ||
-        (below->children.count == 1 && !node_is_deterministic(compiler, below)))
-        return filter;
+    if (!expr_is_deterministic(filter->condition)) return split_off_movable(compiler, filter);
+    if (below->children.count == 1 && !node_is_deterministic(compiler, below)) return filter;
     ExprList conjuncts = expr_conjuncts(compiler, filter->condition);
     switch (below->kind) {
     case PLAN_FILTER:
