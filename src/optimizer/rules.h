@@ -8,6 +8,8 @@ const Plan *rule_drop_idle_projection(Compiler *compiler, const Plan *plan);
 const Plan *rule_collapse_projections(Compiler *compiler, const Plan *plan);
 const Plan *rule_drop_distinct(Compiler *compiler, const Plan *plan);
 const Plan *rule_drop_literal_keys(Compiler *compiler, const Plan *plan);
+const Plan *rule_name_aggregates(Compiler *compiler, const Plan *plan);
+const Plan *rule_name_aggregates_under_having(Compiler *compiler, const Plan *plan);
 const Plan *rule_remove_aggregates(Compiler *compiler, const Plan *plan);
 const Plan *rule_expand_distincts(Compiler *compiler, const Plan *plan);
 const Plan *rule_merge_distinct_unions(Compiler *compiler, const Plan *plan);
