@@ -21,6 +21,7 @@ static const Step first_steps[] = {
 };
 
 static const Step main_steps[] = {
+    /* Before pruning, whose projections end a run of joins. */
     {WALK_ROOT, rule_avoid_cross_joins},  {WALK_DOWN, rule_eliminate_outer_join},
     {WALK_DOWN, rule_remove_unused_join}, {WALK_DOWN, rule_push_filters},
     {WALK_DOWN, rule_push_semi_joins},    {WALK_DOWN, rule_limit_window_input},
