@@ -21,11 +21,8 @@ static const Expr *above_projection(Compiler *compiler, const Expr *expr, void *
     const Expr *found = find_item(compiler, block->items, expr);
     if (found == NULL) found = find_item(compiler, block->sort_only, expr);
     if (found != NULL) return found;
-    if (expr->kind == EXPR_WINDOW) { /* It is computed under the items, and may name them. */
-        AttributeMap items = attribute_map_of(compiler, block->items);
-        expr = expr_substitute(compiler, expr, &items);
-    } else if (expr->kind != EXPR_ATTRIBUTE && expr->kind != EXPR_AGGREGATE &&
-               expr_list_find(block->groups, expr) < 0) {
+    if (expr->kind != EXPR_ATTRIBUTE && expr->kind != EXPR_AGGREGATE &&
+        expr_list_find(block->groups, expr) < 0) {
         return expr_map_children(compiler, expr, above_projection, block);
     }
     if (block->is_distinct || (!block->is_aggregate && has_aggregate(expr))) {
@@ -39,6 +36,12 @@ static const Expr *above_projection(Compiler *compiler, const Expr *expr, void *
     const Expr *named = name_item(compiler, expr);
     LIST_PUSH(compiler, &block->sort_only, named);
     return expr_to_attribute(compiler, named);
+}
+
+static const Expr *resolve_key(Block *block, const Scope *scope, const Expr *written) {
+    const Expr *key = resolve_expression(scope, written);
+    refuse_window(block->compiler, key, "ORDER BY, SORT BY or DISTRIBUTE BY");
+    return above_projection(block->compiler, key, block);
 }
 
 static bool means_all_columns(const Scope *scope, ExprList orders) {
@@ -59,8 +62,7 @@ static ExprList resolve_orders(Block *block, const Scope *scope, ExprList writte
         if (item != NULL) {
             keys = EXPR_LIST(compiler, item);
         } else if (!means_all_columns(scope, written)) {
-            keys = EXPR_LIST(compiler,
-                             above_projection(compiler, resolve_expression(scope, key), block));
+            keys = EXPR_LIST(compiler, resolve_key(block, scope, key));
         }
         FOR_EACH(named, keys) {
             const Expr *value =
@@ -78,9 +80,7 @@ static ExprList resolve_placement(Block *block, const Scope *scope, const Repart
     Compiler *compiler = block->compiler;
     ExprList keys = {0};
     FOR_EACH(key, written->exprs)
-        LIST_PUSH(compiler, &keys,
-                  coercion_grouping_key(
-                      compiler, above_projection(compiler, resolve_expression(scope, key), block)));
+        LIST_PUSH(compiler, &keys, coercion_grouping_key(compiler, resolve_key(block, scope, key)));
     return keys;
 }
 

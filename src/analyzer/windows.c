@@ -196,7 +196,6 @@ const Plan *extract_windows(Block *block, const Plan *input) {
     Compiler *compiler = block->compiler;
     Extraction extraction = {0};
     block->items = expr_list_map(compiler, block->items, extract_from_item, &extraction);
-    block->sort_only = expr_list_map(compiler, block->sort_only, extract_from_item, &extraction);
     if (extraction.nodes.count == 0) return input;
     input = plan_with_columns(compiler, extraction.operands, input);
     FOR_EACH(node, extraction.nodes)
