@@ -20,19 +20,31 @@ static const Step first_steps[] = {
     {WALK_END, NULL},
 };
 
+/* clang-format off */
 static const Step main_steps[] = {
     /* Before pruning, whose projections end a run of joins. */
-    {WALK_ROOT, rule_avoid_cross_joins},  {WALK_DOWN, rule_eliminate_outer_join},
-    {WALK_DOWN, rule_remove_unused_join}, {WALK_DOWN, rule_push_filters},
-    {WALK_DOWN, rule_push_semi_joins},    {WALK_DOWN, rule_limit_window_input},
-    {WALK_ROOT, rule_prune_columns},      {WALK_UP, rule_merge_repartitions},
-    {WALK_UP, rule_collapse_projections}, {WALK_UP, rule_name_aggregates},
-    {WALK_UP, rule_arrange_windows},      {WALK_UP, rule_merge_limits},
-    {WALK_UP, rule_merge_unions},         {WALK_ROOT, rule_propagate_constants},
-    {WALK_UP, rule_simplify_expressions}, {WALK_UP, rule_rewrite_scalar_subqueries},
-    {WALK_UP, rule_remove_aggregates},    {WALK_UP, rule_fold_values},
-    {WALK_ROOT, rule_propagate_empty},    {WALK_END, NULL},
+    {WALK_ROOT, rule_avoid_cross_joins},
+    {WALK_DOWN, rule_eliminate_outer_join},
+    {WALK_DOWN, rule_remove_unused_join},
+    {WALK_DOWN, rule_push_filters},
+    {WALK_DOWN, rule_push_semi_joins},
+    {WALK_DOWN, rule_limit_window_input},
+    {WALK_ROOT, rule_prune_columns},
+    {WALK_UP, rule_merge_repartitions},
+    {WALK_UP, rule_collapse_projections},
+    {WALK_UP, rule_name_aggregates},
+    {WALK_UP, rule_arrange_windows},
+    {WALK_UP, rule_merge_limits},
+    {WALK_UP, rule_merge_unions},
+    {WALK_ROOT, rule_propagate_constants},
+    {WALK_UP, rule_simplify_expressions},
+    {WALK_UP, rule_rewrite_scalar_subqueries},
+    {WALK_UP, rule_remove_aggregates},
+    {WALK_UP, rule_fold_values},
+    {WALK_ROOT, rule_propagate_empty},
+    {WALK_END, NULL},
 };
+/* clang-format on */
 
 static const Step late_steps[] = {
     {WALK_UP, rule_eliminate_sorts},

@@ -44,6 +44,13 @@ static const Expr *substitute_in_item(Compiler *compiler, const Expr *item, void
     return value->kind == EXPR_LITERAL ? expr_alias_as(compiler, value, item) : value;
 }
 
+/* A conjunct with fewer columns sinks further, where it could fail for rows it never saw. */
+static const Expr *substitute_in_condition(Compiler *compiler, const Expr *expr, void *known) {
+    if (expr->kind == EXPR_AND)
+        return expr_map_children(compiler, expr, substitute_in_condition, known);
+    return expr_can_fail(expr) ? expr : expr_substitute(compiler, expr, known);
+}
+
 /* Keys of groupings and windows have to stay attributes. */
 static const Plan *substitute(Compiler *compiler, const Plan *plan, AttributeMap *known) {
     Plan copy = *plan;
@@ -55,6 +62,8 @@ static const Plan *substitute(Compiler *compiler, const Plan *plan, AttributeMap
         FOR_EACH(key, plan->window.partition_by) {
             if (!attribute_map_has(known, key)) LIST_PUSH(compiler, &copy.window.partition_by, key);
         }
+    } else if (plan->kind == PLAN_FILTER || plan->kind == PLAN_JOIN) {
+        return plan_map_expressions(compiler, plan, substitute_in_condition, known);
     } else {
         return plan_map_expressions(
             compiler, plan, plan->kind == PLAN_PROJECT ? substitute_in_item : expr_substitute,

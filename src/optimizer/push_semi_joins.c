@@ -79,6 +79,10 @@ const Plan *rule_push_semi_joins(Compiler *compiler, const Plan *plan) {
     const Plan *left = plan_child(plan, 0);
     if (!node_is_deterministic(compiler, plan) || !node_is_deterministic(compiler, left))
         return plan;
+    const bool drops_rows =
+        left->kind == PLAN_GENERATE || (left->kind == PLAN_JOIN && join_is_inner(left->join.type));
+    if (drops_rows && plan->join.condition != NULL && expr_can_fail(plan->join.condition))
+        return plan;
     switch (left->kind) {
     case PLAN_PROJECT: return sink_under_projection(compiler, plan);
     case PLAN_JOIN: return sink_into_join(compiler, plan);
