@@ -205,8 +205,20 @@ class Database:
             print(self.describe(sql))
             raise
 
-    def check(self, sql: str, expected: list[tuple[str, ...]], in_order: bool = False) -> None:
+    def check(
+        self,
+        sql: str,
+        expected: list[tuple[str, ...]],
+        in_order: bool = False,
+        either_zero: bool = False,
+    ) -> None:
+        """`either_zero` is for queries in which one of two equal zeros stands for both."""
         actual = self.rows(sql)
+        if either_zero:
+            actual, expected = (
+                [tuple("0.0" if cell == "-0.0" else cell for cell in row) for row in rows]
+                for rows in (actual, expected)
+            )
         if actual == expected or (not in_order and sorted(actual) == sorted(expected)):
             return
         missing, extra = Counter(expected) - Counter(actual), Counter(actual) - Counter(expected)
@@ -230,6 +242,17 @@ def equal(left: object, right: object) -> bool:
 
 def less(left: Any, right: Any) -> bool:
     return left is not None and right is not None and left < right
+
+
+def present(rows: list[Row], column: str) -> list[Any]:
+    return [value for row in rows if (value := getattr(row, column)) is not None]
+
+
+def sort_by(rows: list[Row], column: str, descending: bool, nulls_first: bool) -> list[Row]:
+    nulls = [row for row in rows if getattr(row, column) is None]
+    others = [row for row in rows if getattr(row, column) is not None]
+    others.sort(key=lambda row: getattr(row, column), reverse=descending)
+    return nulls + others if nulls_first else others + nulls
 
 
 def joined(

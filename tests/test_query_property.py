@@ -4,7 +4,17 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from random_tables import NULL_ROW, as_text, equal, find_matches, joined, less, seeds
+from random_tables import (
+    NULL_ROW,
+    as_text,
+    equal,
+    find_matches,
+    joined,
+    less,
+    present,
+    seeds,
+    sort_by,
+)
 
 SIZES = [300, 0, 2500, 1, 40]  # The count is prime to those of the domains and threads.
 SOURCES = [
@@ -30,15 +40,6 @@ def sources(database, count):
     for _ in range(count):
         database.vary_settings()
         yield database.random.choice(SOURCES)
-
-
-def present(rows, column):
-    return [value for row in rows if (value := getattr(row, column)) is not None]
-
-
-def either_zero(rows):
-    """Which of two equal zeros stands for both is not defined."""
-    return sorted(tuple("0.0" if cell == "-0.0" else cell for cell in row) for row in rows)
 
 
 AGGREGATES = {
@@ -68,14 +69,7 @@ def test_aggregates(database, table):
         )
         grouping = f" GROUP BY {', '.join(keys)}" if keys else ""
         sql = f"SELECT {', '.join(keys + functions)} FROM {source}{grouping}"
-        assert either_zero(database.rows(sql)) == either_zero(expected), database.describe(sql)
-
-
-def sort_by(rows, column, descending, nulls_first):
-    nulls = [row for row in rows if getattr(row, column) is None]
-    others = [row for row in rows if getattr(row, column) is not None]
-    others.sort(key=lambda row: getattr(row, column), reverse=descending)
-    return nulls + others if nulls_first else others + nulls
+        database.check(sql, expected, either_zero=True)
 
 
 @pytest.mark.parametrize("seed", seeds(16))
@@ -144,8 +138,7 @@ def test_chains_of_joins(database):
             database.set({"hibana.join.force": forced})
             database.check(f"SELECT {columns} FROM {source}", expected)
             sql = f"SELECT t{filtered}.a, count(*) FROM {source} GROUP BY 1"
-            actual = either_zero(database.rows(sql))
-            assert actual == either_zero(as_text(counts.items())), database.describe(sql)
+            database.check(sql, as_text(counts.items()), either_zero=True)
 
 
 @pytest.mark.parametrize("seed", seeds(10))
