@@ -6,7 +6,7 @@ install(TARGETS hibana_shared hibana_static EXPORT hibana)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hibana)
 install(EXPORT hibana NAMESPACE hibana:: FILE hibana-config.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(hibana-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(hibana-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/hibana-config-version.cmake DESTINATION ${package_folder})
 
 # Paths are relative to the .pc file, so `cmake --install --prefix` may choose any place.

@@ -10,7 +10,7 @@ target_link_libraries(hibana_shared PRIVATE hibana_dependencies)
 set_target_properties(hibana_shared PROPERTIES
   EXPORT_NAME hibana
   VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # Visibility means nothing in an archive. So the objects are linked into one, whose hidden symbols
 # are then made local: internal names cannot collide with those of the user's program.
