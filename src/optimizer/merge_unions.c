@@ -2,20 +2,6 @@
  * also takes those that are made distinct themselves, and needs an input only once. */
 #include "optimizer/rules.h"
 
-/* The projection of a union, for one of its inputs. The first input defines the union's ids. */
-static const Plan *project_input(Compiler *compiler, const Plan *project, size_t index) {
-    const Plan *united = plan_child(project, 0), *input = plan_child(united, index);
-    AttributeMap own = attribute_map_pairing(compiler, united->output, input->output);
-    ExprList projections = {0};
-    FOR_EACH(item, project->projections) {
-        const Expr *value = expr_substitute(compiler, item, &own);
-        if (index > 0 && value->kind == EXPR_ALIAS)
-            value = expr_alias(compiler, expr_unalias(value), value->attribute.name);
-        LIST_PUSH(compiler, &projections, value);
-    }
-    return plan_project(compiler, projections, input);
-}
-
 static bool is_distinct_union(const Plan *plan) {
     return only_groups(plan) && plan_child(plan, 0)->kind == PLAN_UNION &&
            expr_lists_equal(plan->output, plan_child(plan, 0)->output);
@@ -25,10 +11,6 @@ static void add_inputs(Compiler *compiler, const Plan *plan, bool is_distinct, P
     compiler_check_depth(compiler);
     if (plan->kind == PLAN_UNION || (is_distinct && is_distinct_union(plan))) {
         FOR_EACH(child, plan->children) add_inputs(compiler, child, is_distinct, inputs);
-    } else if (plan->kind == PLAN_PROJECT && plan_child(plan, 0)->kind == PLAN_UNION &&
-               node_is_deterministic(compiler, plan)) {
-        for (size_t index = 0; index < plan_child(plan, 0)->children.count; index++)
-            LIST_PUSH(compiler, inputs, project_input(compiler, plan, index));
     } else {
         LIST_PUSH(compiler, inputs, plan);
     }

@@ -22,6 +22,7 @@ static const Step first_steps[] = {
 
 /* clang-format off */
 static const Step main_steps[] = {
+    {WALK_DOWN, rule_push_projections},
     /* Before pruning, whose projections end a run of joins. */
     {WALK_ROOT, rule_avoid_cross_joins},
     {WALK_DOWN, rule_eliminate_outer_join},
