@@ -138,7 +138,7 @@ static const char *const refused_prefixes[] = {
     "spark.sql.decimalOperations.",
     "spark.sql.function.",
     "spark.sql.groupBy",
-    "spark.sql.legacy.",
+
     "spark.sql.orderByOrdinal",
     "spark.sql.parser.",
     "spark.sql.timestampType",
@@ -274,6 +274,13 @@ static void describe_values(const Setting *setting, char *out, size_t size) {
     }
 }
 
+static bool changes_results(const Assignment *assignment) {
+    const char *key = assignment->key;
+    if (starts_with(key, "spark.sql.") && strcasestr(key, "legacy") != NULL)
+        return strcasecmp(assignment->value, "false") != 0;
+    return starts_with_any(key, refused_prefixes, COUNT_OF(refused_prefixes));
+}
+
 static Status apply(const Assignment *assignments, size_t count, Settings *out, Error *error) {
     for (const Assignment *at = assignments; count-- > 0; at++) {
         const Setting *setting = find_setting(at->key);
@@ -281,10 +288,7 @@ static Status apply(const Assignment *assignments, size_t count, Settings *out, 
             return FAIL(error, "SQL_CONF_NOT_FOUND", "Hibana has no setting \"%s\".", at->key);
         }
 
-        bool is_default =
-            starts_with(at->key, "spark.sql.legacy.") && strcasecmp(at->value, "false") == 0;
-        if (setting == NULL && !is_default &&
-            starts_with_any(at->key, refused_prefixes, COUNT_OF(refused_prefixes))) {
+        if (setting == NULL && changes_results(at)) {
             return FAIL(error, "NOT_IMPLEMENTED", "Hibana does not support the setting \"%s\" yet.",
                         at->key);
         }

@@ -77,6 +77,7 @@ typedef enum {
     COMMAND_CACHE,
     COMMAND_UNCACHE, /* The child is the PLAN_TABLE_NAME. */
     COMMAND_CLEAR_CACHE,
+    COMMAND_ANALYZE, /* The child is the PLAN_TABLE_NAME. */
 } CommandKind;
 
 typedef struct {

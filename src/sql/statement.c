@@ -122,6 +122,18 @@ static const Plan *parse_explain(Parser *parser) {
     return node_command(parser, position, kind, subject);
 }
 
+static const Plan *parse_analyze(Parser *parser) {
+    Position position = parser_position(parser);
+    parser_accept_phrase(parser, "ANALYZE TABLE");
+    const Plan *table = parse_table_name(parser);
+    parser_refuse(parser, "PARTITION", "ANALYZE TABLE for a partition");
+    parser_expect(parser, "COMPUTE");
+    parser_expect(parser, "STATISTICS");
+    parser_refuse(parser, "FOR", "ANALYZE TABLE for columns");
+    parser_accept(parser, "NOSCAN");
+    return node_command(parser, position, COMMAND_ANALYZE, table);
+}
+
 const Plan *parse_statement(Parser *parser) {
     compiler_check_depth(parser->compiler);
     if (starts_query(parser->token)) return parse_query(parser);
@@ -135,6 +147,7 @@ const Plan *parse_statement(Parser *parser) {
     if (parser_at_phrase(parser, "DROP VIEW")) return parse_drop_view(parser);
     if (parser_at(parser, "CACHE")) return parse_cache(parser);
     if (parser_at(parser, "UNCACHE")) return parse_uncache(parser);
+    if (parser_at_phrase(parser, "ANALYZE TABLE")) return parse_analyze(parser);
     if (parser_at(parser, "CLEAR")) {
         Position position = parser_position_of(parser, parser->token++);
         parser_expect(parser, "CACHE");
