@@ -44,6 +44,8 @@ static bool scan_same_columns(const Physical *earlier, const Physical *later) {
 
 static bool nodes_match(Pairing *pairing, const Physical *earlier, const Physical *later) {
     Compiler *compiler = pairing->compiler;
+    /* A scan elsewhere waits for this very table, so it must be built. */
+    if (later->filtering_keys != 0) return false;
     if (earlier->kind == PHYSICAL_SCAN) return scan_same_columns(earlier, later);
     Physical restated = *(const Physical *)expr_map_in(compiler, &physical_shape, later, restate,
                                                        &pairing->partners);
@@ -83,7 +85,7 @@ static bool plans_match(Pairing *pairing, const Physical *earlier, const Physica
 const Physical *reuse_exchange(QueryPlan *query, const Physical *exchange, PhysicalList *earlier) {
     enum { MOST_COMPARED = 256 }; /* Keeps the work on a huge plan linear. */
     Compiler *compiler = query->compiler;
-    if (!compiler->settings->reuse_exchanges || exchange->filtering_keys != 0) return exchange;
+    if (!compiler->settings->reuse_exchanges) return exchange;
     FOR_EACH(candidate, *earlier) {
         if (!plans_match(&(Pairing){.compiler = compiler}, candidate, exchange)) continue;
         Physical reusing = *exchange;
