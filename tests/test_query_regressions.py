@@ -18,3 +18,10 @@ def test_a_table_that_filters_a_scan_is_built_though_its_exchange_has_a_twin(
     assert session.rows(f"SELECT count(*) FROM ({branch} UNION ALL {branch})") == [
         [str(2 * matches)]
     ]
+
+
+def test_partitions_that_only_a_subquery_sees_are_sparks(open_session):
+    session = open_session({"spark.sql.adaptive.enabled": "false"})
+    misplaced = """SELECT count(*) FROM (SELECT id FROM range(1000) DISTRIBUTE BY id)
+                   WHERE spark_partition_id() <> pmod(hash(id), 200)"""
+    assert session.rows(f"SELECT ({misplaced})") == [["0"]]

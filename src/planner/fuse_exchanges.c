@@ -13,6 +13,15 @@ static bool any_sees_placement(ExprList exprs) {
     return false;
 }
 
+static bool expr_observes_placement(Compiler *compiler, const Expr *expr) {
+    compiler_check_depth(compiler);
+    FOR_EACH(child, expr->children) {
+        if (expr_observes_placement(compiler, child)) return true;
+    }
+    return expr->kind == EXPR_SUBQUERY ? observes_placement(compiler, expr->subquery.plan)
+                                       : sees_placement(expr);
+}
+
 bool observes_placement(Compiler *compiler, const Plan *plan) {
     compiler_check_depth(compiler);
     if (plan->kind == PLAN_REPARTITION || (plan->kind == PLAN_SORT && plan->sort.local))
@@ -20,7 +29,12 @@ bool observes_placement(Compiler *compiler, const Plan *plan) {
     FOR_EACH(child, plan->children) {
         if (observes_placement(compiler, child)) return true;
     }
-    return plan->kind != PLAN_VALUES && any_sees_placement(plan_expressions(compiler, plan));
+    if (plan->kind == PLAN_VALUES) return false;
+    const ExprList exprs = plan_expressions(compiler, plan);
+    FOR_EACH(expr, exprs) {
+        if (expr_observes_placement(compiler, expr)) return true;
+    }
+    return false;
 }
 
 /* Whether a node needs its inputs in their real partitions. A join that was asked for by name runs
