@@ -25,3 +25,21 @@ def test_partitions_that_only_a_subquery_sees_are_sparks(open_session):
     misplaced = """SELECT count(*) FROM (SELECT id FROM range(1000) DISTRIBUTE BY id)
                    WHERE spark_partition_id() <> pmod(hash(id), 200)"""
     assert session.rows(f"SELECT ({misplaced})") == [["0"]]
+
+
+def test_a_long_chain_of_stages_is_planned_again_only_near_its_end(open_session):
+    session = open_session(
+        {
+            "hibana.preset": "spark",
+            "spark.sql.autoBroadcastJoinThreshold": "-1",
+            "spark.sql.shuffle.partitions": "2",
+        }
+    )
+    links = 120
+    joins = " ".join(
+        f"LEFT JOIN (SELECT id, id + 1 AS next FROM range({link + 2})) t{link + 1} "
+        f"ON t{link + 1}.id = t{link}.next"
+        for link in range(links)
+    )
+    chain = f"SELECT t{links}.next FROM (SELECT id AS next FROM range(1)) t0 {joins}"
+    assert session.rows(chain) == [[str(links)]]

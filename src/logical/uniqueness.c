@@ -32,10 +32,12 @@ static KeySets key_sets(Compiler *compiler, const Plan *plan);
 
 static KeySets join_key_sets(Compiler *compiler, const Plan *join) {
     const JoinType type = join->join.type;
-    KeySets sides[2] = {key_sets(compiler, plan_child(join, 0))}, kept = {0};
-    if (!join_outputs_right(type)) return sides[0];
-    sides[1] = key_sets(compiler, plan_child(join, 1));
-    if (sides[0].count == 0 || sides[1].count == 0) return kept;
+    if (!join_outputs_right(type)) return key_sets(compiler, plan_child(join, 0));
+    KeySets sides[2] = {{0}}, kept = {0};
+    for (size_t side = 2; side-- > 0;) { /* Long chains lean left, so that side is asked last. */
+        sides[side] = key_sets(compiler, plan_child(join, side));
+        if (sides[side].count == 0) return kept;
+    }
     const JoinKeys keys = join_keys_of(compiler, join);
     if (keys.keys[0].count == 0 || type == JOIN_CROSS || type == JOIN_LEFT_SINGLE) return kept;
     for (size_t side = 0; side < 2; side++) {

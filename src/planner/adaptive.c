@@ -151,6 +151,9 @@ static const Plan *substitute(Compiler *compiler, const Plan *plan, void *contex
 }
 
 void adaptive_plan_again(AdaptivePlan *plan) {
+    /* A long chain would be planned whole after each link, which costs more than it can save. */
+    enum { MOST_STAGES_AHEAD = 100 };
+    if (count_stages(plan->root, true) > MOST_STAGES_AHEAD) return;
     Compiler *compiler = plan->query->compiler;
     Substitution substitution = {.topmost = topmost_logical_repartition(plan->logical)};
     find_leaves(compiler, plan->root, &substitution);
