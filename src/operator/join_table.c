@@ -180,13 +180,14 @@ static Status chain_span(void *self, size_t span, Error *error) {
     return STATUS_OK;
 }
 
-static void chain_equal_rows(const SortKeys *keys, const SortEntry *entries, size_t count) {
-    for (size_t at = 0; at < count; at++) {
-        if (at + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(entries[at + PREFETCH_DISTANCE].row, 1);
-        bool goes_on = at + 1 < count && rows_equal(keys->layout, keys->orders.count,
-                                                    entries[at].row, entries[at + 1].row);
-        set_row_header(entries[at].row, goes_on ? (uintptr_t)entries[at + 1].row : 0);
+/* Also leaves each entry its prefix, so that a merge seldom has to visit the rows. */
+static void chain_equal_rows(const SortKeys *keys, SortEntry *entries, size_t count) {
+    for (size_t at = count; at-- > 0;) {
+        SortEntry *entry = &entries[at];
+        entry->word = sort_keys_prefix(keys, entry->row);
+        bool goes_on = at + 1 < count && entry->word == entry[1].word &&
+                       rows_equal(keys->layout, keys->orders.count, entry->row, entry[1].row);
+        set_row_header(entry->row, goes_on ? (uintptr_t)entry[1].row : 0);
     }
 }
 
@@ -310,29 +311,60 @@ static bool has_null_key(const JoinTable *table, const Batch *keys, size_t row) 
     return false;
 }
 
-/* Steps grow while they fall short, so a morsel finds its place as quickly as the next key. */
+typedef struct {
+    const JoinTable *table;
+    const Batch *keys;
+    bool prefix_decides;
+    size_t row;
+    uint64_t prefix;
+} Sought;
+
+static ALWAYS_INLINE int compare_entry(const SortEntry *entry, const Sought *sought) {
+    if (entry->word != sought->prefix) return entry->word < sought->prefix ? -1 : 1;
+    return sought->prefix_decides
+               ? 0
+               : compare_with_keys(sought->table, entry->row, sought->keys, sought->row);
+}
+
+/* The first entry from `at` on that is not less. Steps grow while they fall short, so a morsel
+ * finds its place as quickly as the next key. */
+static ALWAYS_INLINE size_t skip_less(const SortEntry *entries, size_t at, size_t end,
+                                      const Sought *sought) {
+    enum { NEAR = 4 };
+    if (at + NEAR <=
+        end) { /* The next key is mostly near, at a distance that no branch could predict. */
+        const SortEntry *near = entries + at;
+        for (size_t index = 0; index < NEAR; index++) at += near[index].word < sought->prefix;
+    }
+    while (at < end && compare_entry(&entries[at], sought) < 0) {
+        size_t step = 1;
+        while (at + 2 * step < end && compare_entry(&entries[at + 2 * step], sought) < 0) step *= 2;
+        at += step;
+    }
+    return at;
+}
+
 static void find_merging(const JoinTable *table, TableCursor *cursor, const Batch *keys,
                          RowPointer *heads) {
     const Sorter *sorter = &table->sorter;
+    const RowColumn *first = &sorter->store->layout->columns[0];
     const bool is_partitioned = sorter->store->partitions > 1;
     const size_t end =
         sorter->bucket_starts[is_partitioned ? keys->partition + 1 : sorter->bucket_count];
     size_t at =
         keys->morsel == cursor->morsel ? cursor->merged : sorter->bucket_starts[keys->partition];
-    for (size_t row = 0, fetched = at; row < keys->count; row++) {
-        if (has_null_key(table, keys, row)) continue;
-        for (fetched = MAX(fetched, at); fetched < MIN(at + PREFETCH_DISTANCE, end); fetched++)
-            __builtin_prefetch(sorter->entries[fetched].row);
-        int order = 1;
-        while (at < end &&
-               (order = compare_with_keys(table, sorter->entries[at].row, keys, row)) < 0) {
-            size_t step = 1;
-            while (at + 2 * step < end &&
-                   compare_with_keys(table, sorter->entries[at + 2 * step].row, keys, row) < 0)
-                step *= 2;
-            at += step;
-        }
-        heads[row] = order == 0 ? sorter->entries[at].row : NULL;
+    Sought sought = {table, keys,
+                     .prefix_decides = table->key_count == 1 && width_has_range(first->width) &&
+                                       !column_has_nulls(first)};
+    for (; sought.row < keys->count; sought.row++) {
+        if (has_null_key(table, keys, sought.row)) continue;
+        sought.prefix = sort_prefix_of(first->width,
+                                       cell_at(first->width, keys->columns[0]->values, sought.row));
+        at = skip_less(sorter->entries, at, end, &sought);
+        heads[sought.row] = at < end && compare_entry(&sorter->entries[at], &sought) == 0
+                                ? sorter->entries[at].row
+                                : NULL;
+        __builtin_prefetch(heads[sought.row]);
     }
     cursor->morsel = keys->morsel;
     cursor->merged = at;

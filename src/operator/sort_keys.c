@@ -49,6 +49,8 @@ static uint64_t direction_mask(const Expr *order) {
     return order->order.descending ? UINT64_MAX : 0;
 }
 
+uint64_t sort_prefix_of(Width width, const void *cell) { return word_of(width, cell, 0); }
+
 uint64_t sort_keys_prefix(const SortKeys *keys, const uint8_t *row) {
     const RowColumn *column = &keys->layout->columns[0];
     const Expr *order = keys->orders.items[0];

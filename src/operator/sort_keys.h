@@ -18,5 +18,7 @@ typedef struct {
 int sort_keys_compare(const SortKeys *keys, const uint8_t *left, const uint8_t *right);
 /* Where two rows' prefixes differ, they compare as the rows do. */
 uint64_t sort_keys_prefix(const SortKeys *keys, const uint8_t *row);
+/* The prefix of a row whose first key, in ascending order, is this value. */
+uint64_t sort_prefix_of(Width width, const void *cell);
 /* Stable. `spare` is scratch of the same size. */
 void sort_entries(const SortKeys *keys, SortEntry *entries, SortEntry *spare, size_t count);

@@ -13,7 +13,7 @@ typedef struct {
     size_t range_partitions; /* For a range exchange, at most how many buckets; else 0. */
     size_t samples_a_bucket;
     /* Optional: called with each bucket once it is sorted. */
-    void (*after_sorting)(const SortKeys *keys, const SortEntry *entries, size_t count);
+    void (*after_sorting)(const SortKeys *keys, SortEntry *entries, size_t count);
 
     SortEntry *entries;    /* Bucket after bucket. Equal rows stay in the store's order. */
     size_t *bucket_starts; /* One more than there are buckets. */
