@@ -7,7 +7,7 @@
  * - It parses the step that would start at each byte of the input, 32 bytes at once. From one step
  *   to the next is then a load and an addition, and parsing further ahead fills that latency.
  *
- * Whatever is not such a step is left to the plain decoder. */
+ * Whatever is not such a step is decoded an element at a time. */
 #include "format/parquet/snappy.h"
 
 #include "base/cursor.h"
@@ -196,6 +196,37 @@ static bool has_room_for_steps(const Stream *stream) {
     return stream->out_end - stream->out >= (ptrdiff_t)STEPS_PER_PARSE * LONGEST_STEP;
 }
 
+/* Decodes a copy that is too long or too near for a step, with no branch on its length or, for the
+ * usual distances, on whether it overlaps itself. There is room for a step. */
+static ALWAYS_INLINE TARGET_AVX2 bool decode_misfit(Stream *stream) {
+    Element element = parse_element(stream->in);
+    if (element.is_literal && element.length <= LONGEST_LITERAL) {
+        *(Chunk *)stream->out = *(const Chunk *)(stream->in + element.header_size);
+        stream->in += element.header_size + element.length;
+        stream->out += element.length;
+        element = parse_element(stream->in);
+    }
+    const size_t offset = element.offset;
+    if (element.is_literal || offset - 1 >= (size_t)(stream->out - stream->out_start))
+        return decode_element(stream);
+    uint8_t *out = stream->out;
+    if (offset >= element.length) {
+        const Lanes low = *(const Lanes *)(out - offset),
+                    high = *(const Lanes *)(out - offset + LANES);
+        *(Lanes *)out = low;
+        *(Lanes *)(out + LANES) = high;
+    } else if (offset <= 8 && (offset & (offset - 1)) == 0) {
+        const Lanes places = (Lanes)_mm256_set1_epi64x(0x0706050403020100);
+        const Lanes period = (Lanes)_mm256_set1_epi64x((int64_t)load_64(out - offset));
+        *(Lanes *)out = *(Lanes *)(out + LANES) = look_up(period, places & (uint8_t)(offset - 1));
+    } else {
+        copy_earlier(out, offset, element.length);
+    }
+    stream->in += element.header_size;
+    stream->out += element.length;
+    return true;
+}
+
 /* Decodes the elements that start in the next `size` bytes, while there is room for steps. */
 static ALWAYS_INLINE TARGET_AVX2 bool decode_window(Style style, Stream *shared, size_t size,
                                                     Steps *steps) {
@@ -216,9 +247,9 @@ static ALWAYS_INLINE TARGET_AVX2 bool decode_window(Style style, Stream *shared,
             }
         } while (take_steps(style, steps, in, &place, &stream) && has_room_for_steps(&stream));
         at = place.at;
-        if (at >= parsed) continue;
+        if (at >= parsed || at >= size || !has_room_for_steps(&stream)) continue;
         stream.in = in + at;
-        if (!decode_element(&stream)) return false;
+        if (!decode_misfit(&stream)) return false;
         at = (size_t)(stream.in - in);
     }
     shared->in = in + at;
