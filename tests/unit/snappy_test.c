@@ -45,7 +45,7 @@ static void add_copy(Sample *sample, size_t length, size_t offset) {
     }
 }
 
-/* Imitates, by turns, random numbers, sorted numbers, text, and anything at all. */
+/* Imitates, by turns, random numbers, sorted numbers, text, anything at all, and runs of a byte. */
 static void add_elements(Sample *sample, unsigned kind) {
     size_t literal = 1 + below(sample, 3), offset = 1 + below(sample, 9000);
     if (kind == 0) {
@@ -57,6 +57,9 @@ static void add_elements(Sample *sample, unsigned kind) {
                  offset % 4 > 0 ? 8 : 1 + offset % 64);
     } else if (kind == 2) {
         add_copy(sample, 4 + below(sample, 14), offset);
+    } else if (kind == 4) {
+        if (below(sample, 3) > 0) add_literal(sample, 1 + below(sample, 8));
+        add_copy(sample, 4 + below(sample, 32), offset % 2 == 0 ? 1 : offset);
     } else if (below(sample, 2) == 0) {
         add_literal(sample, 1 + below(sample, below(sample, 200) > 0 ? 18 : 5000));
     } else {
@@ -71,7 +74,7 @@ static void make_sample(Sample *sample, unsigned seed) {
     add_literal(sample, 1 + below(sample, 20));
     size_t wanted = below(sample, (size_t)MOST_BYTES >> below(sample, 10));
     while (sample->text_size < wanted) {
-        add_elements(sample, below(sample, 30) == 0 ? 3 : (seed + sample->text_size / 20000) % 4);
+        add_elements(sample, below(sample, 30) == 0 ? 3 : (seed + sample->text_size / 20000) % 5);
     }
     for (size_t at = 0; at < LENGTH_ROOM; at++) {
         size_t continues = at + 1 < LENGTH_ROOM ? 0x80 : 0;

@@ -82,6 +82,7 @@ enum {
 typedef enum {
     STYLE_CHUNKS, /* Steps of up to 16 bytes that do not copy their own output. */
     STYLE_WORDS,  /* Those of up to 8, and any that repeats 8 bytes: sorted 64-bit numbers. */
+    STYLE_RUNS,   /* Steps of up to 32 bytes, also those that repeat one byte: many zeros. */
 } Style;
 
 typedef struct { /* By the byte of the window at which a step would start. */
@@ -91,8 +92,8 @@ typedef struct { /* By the byte of the window at which a step would start. */
     uint16_t offsets[WINDOW_SIZE];
 } Steps;
 
-static const uint8_t literal_masks[LONGEST_LITERAL + sizeof(Chunk)] = {255, 255, 255, 255,
-                                                                       255, 255, 255, 255};
+static const uint8_t literal_masks[LONGEST_LITERAL + LANES] = {255, 255, 255, 255,
+                                                               255, 255, 255, 255};
 
 typedef uint8_t Lanes __attribute__((vector_size(LANES), aligned(1), may_alias));
 
@@ -126,7 +127,9 @@ static ALWAYS_INLINE TARGET_AVX2 Lanes shift_out_kind(Lanes tags) {
 
 static ALWAYS_INLINE TARGET_AVX2 void parse_steps(Style style, const uint8_t *in, size_t at,
                                                   Steps *steps) {
-    const Lanes longest = (Lanes)_mm256_set1_epi8(style == STYLE_CHUNKS ? 16 : 8);
+    const Lanes longest = (Lanes)_mm256_set1_epi8(style == STYLE_RUNS     ? LANES
+                                                  : style == STYLE_CHUNKS ? 16
+                                                                          : 8);
     /* By the kind of the tag. One that cannot end a step gets a length that no step has. */
     const Lanes length_masks = by_kind(0, 7, 63, 0);
     const Lanes least_lengths = by_kind(128, 4, 1, 128);
@@ -144,6 +147,7 @@ static ALWAYS_INLINE TARGET_AVX2 void parse_steps(Style style, const uint8_t *in
                                            (__m256i)(tag >> 5), _mm256_slli_epi16((__m256i)tag, 7));
 
     Lanes is_near = (Lanes)(high == 0);
+    if (style == STYLE_RUNS) is_near &= (Lanes)(low != 1);
     Lanes misfit = (is_near & excess(length, low)) | excess(length, longest);
     if (style == STYLE_WORDS) misfit = (misfit & ~(is_near & (Lanes)(low == 8))) | (length & 128);
 
@@ -162,6 +166,19 @@ static ALWAYS_INLINE TARGET_AVX2 void write_step(Style style, const uint8_t *lit
     if (style == STYLE_CHUNKS) {
         Chunk copied = *(const Chunk *)earlier;
         *(Chunk *)out = copied ^ ((copied ^ *(const Chunk *)literal) & *(const Chunk *)mask);
+        return;
+    }
+    if (style == STYLE_RUNS) {
+        const size_t literal_length = (size_t)(literal_masks + LONGEST_LITERAL - mask);
+        const bool is_run = earlier + 1 == out;
+        /* By index, so that neither choice is a branch. A run must not load what was just stored.
+         */
+        const uint8_t *const repeated[] = {earlier, literal + literal_length - 1},
+                             *const sources[] = {earlier, literal};
+        const __m256i run = _mm256_set1_epi8((char)*repeated[literal_length > 0]);
+        const Lanes copied = (Lanes)_mm256_blendv_epi8((__m256i) * (const Lanes *)sources[is_run],
+                                                       run, _mm256_set1_epi8((char)-is_run));
+        *(Lanes *)out = copied ^ ((copied ^ *(const Lanes *)literal) & *(const Lanes *)mask);
         return;
     }
     uint64_t word = (load_64(literal) & load_64(mask)) | (load_64(earlier) & ~load_64(mask));
@@ -257,17 +274,23 @@ static ALWAYS_INLINE TARGET_AVX2 bool decode_window(Style style, Stream *shared,
     return true;
 }
 
+static ALWAYS_INLINE TARGET_AVX2 size_t count_lanes(Lanes flags) {
+    return (size_t)__builtin_popcount((unsigned)_mm256_movemask_epi8((__m256i)flags));
+}
+
 /* Judges by the tags ahead, and by the other bytes that look like tags. */
 static ALWAYS_INLINE TARGET_AVX2 Style choose_style(const uint8_t *in, size_t size) {
-    size_t sample = MIN(size, (size_t)4 * LANES), eights = 0;
+    size_t sample = MIN(size, (size_t)4 * LANES), eights = 0, ones = 0;
     for (size_t at = 0; at < sample; at += LANES) {
         Lanes tag = *(const Lanes *)(in + at), low = *(const Lanes *)(in + at + 1),
               high = *(const Lanes *)(in + at + 2);
         Lanes is_near = (Lanes)(((tag & 0xe3) == COPY_1) | (((tag & 3) == COPY_2) & (high == 0)));
-        eights += (size_t)__builtin_popcount(
-            (unsigned)_mm256_movemask_epi8((__m256i)(is_near & (Lanes)(low == 8))));
+        eights += count_lanes(is_near & (Lanes)(low == 8));
+        ones += count_lanes(is_near & (Lanes)(low == 1));
     }
-    return eights * LANES > sample ? STYLE_WORDS : STYLE_CHUNKS;
+    return eights * LANES > sample  ? STYLE_WORDS
+           : ones * LANES >= sample ? STYLE_RUNS
+                                    : STYLE_CHUNKS;
 }
 
 static TARGET_AVX2 bool decode_steps(Stream *stream) {
@@ -275,9 +298,10 @@ static TARGET_AVX2 bool decode_steps(Stream *stream) {
     while (stream->in_end - stream->in >= 2 * LANES && has_room_for_steps(stream)) {
         size_t size =
             MIN(((size_t)(stream->in_end - stream->in) / LANES - 1) * LANES, (size_t)WINDOW_SIZE);
-        bool is_valid = choose_style(stream->in, size) == STYLE_WORDS
-                            ? decode_window(STYLE_WORDS, stream, size, &steps)
-                            : decode_window(STYLE_CHUNKS, stream, size, &steps);
+        const Style style = choose_style(stream->in, size);
+        bool is_valid = style == STYLE_WORDS  ? decode_window(STYLE_WORDS, stream, size, &steps)
+                        : style == STYLE_RUNS ? decode_window(STYLE_RUNS, stream, size, &steps)
+                                              : decode_window(STYLE_CHUNKS, stream, size, &steps);
         if (!is_valid) return false;
     }
     return true;
