@@ -102,16 +102,20 @@ void compiler_warn(Compiler *compiler, const char *warning_class, const char *fo
     LIST_PUSH(compiler, &compiler->warnings, (Warning){warning_class, message});
 }
 
-/* Stands before a list's items. Of the lists that share them, only the longest grows in place. */
+/* Stands before a list's items. Of the lists that share them, only the longest grows in place, and
+ * only in the arena that made it: other threads may be reading a plan's lists. */
 typedef struct {
+    _Alignas(Int128) const Arena *arena;
     size_t used, capacity;
 } ListHeader;
 
 void *list_grow(Compiler *compiler, void *items, size_t count, size_t added, size_t item_size) {
     ListHeader *header = items == NULL ? NULL : (ListHeader *)items - 1;
-    if (header == NULL || header->used != count || added > header->capacity - count) {
+    if (header == NULL || header->arena != compiler->arena || header->used != count ||
+        added > header->capacity - count) {
         size_t capacity = MAX(2 * count, MAX(count + added, (size_t)2));
         header = allocate(compiler, sizeof *header + capacity * item_size, _Alignof(Int128));
+        header->arena = compiler->arena;
         header->capacity = capacity;
         if (items != NULL) memcpy(header + 1, items, count * item_size);
     }
