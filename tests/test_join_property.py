@@ -46,6 +46,9 @@ KEYS = [
     SAME_A & Condition("y.b = x.b", lambda x, y: equal(x.b, y.b)),
     SAME_A & Condition("x.b <=> y.b", lambda x, y: x.b == y.b),
 ]
+UNIQUE_KEY = Condition(
+    "x.id = if(y.id % 9 = 0, NULL, y.id - 7)", lambda x, y: y.id % 9 != 0 and x.id == y.id - 7
+)
 RESIDUALS = [
     Condition("x.n < y.n", lambda x, y: less(x.n, y.n)),
     Condition("(x.s < y.s OR x.n IS NULL)", lambda x, y: less(x.s, y.s) or x.n is None),
@@ -108,6 +111,20 @@ def check_join_types(database, left, right, condition):
 @pytest.mark.parametrize("seed", seeds(16))
 def test_joins_with_keys(database, tables):
     check_join_types(database, *tables, random_condition(database.random))
+
+
+@pytest.mark.parametrize("seed", seeds(7))
+def test_joins_on_dense_unique_keys(database, tables):
+    check_join_types(database, *tables, UNIQUE_KEY)
+
+
+def test_a_merge_join_gives_a_keys_rows_in_their_order(open_session):
+    rows = open_session({}).rows(
+        """SELECT /*+ MERGE(y) */ x.id, y.id
+           FROM range(5) x JOIN range(0, 400, 1, 1) y ON x.id = y.id % 5"""
+    )
+    for key in range(5):
+        assert [int(y) for x, y in rows if int(x) == key] == list(range(key, 400, 5))
 
 
 @pytest.mark.parametrize("seed", seeds(6))

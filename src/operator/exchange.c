@@ -84,6 +84,8 @@ static Status exchange_consume(void *opaque, const Batch *in, Step *next, Error 
         state->pointers[row] =
             row_writer_place(state->writer, state->partitions[row], in->morsel, error);
         if (state->pointers[row] == NULL) return STATUS_ERROR;
+        /* The processor does not follow so many streams of writes by itself. */
+        __builtin_prefetch(state->pointers[row] + 128, 1);
     }
     for (size_t column = 0; column < store->layout->count; column++)
         vector_widen(in->columns[column], in->count);

@@ -2,6 +2,7 @@
 
 #include "column/selection.h"
 #include "operator/budget.h"
+#include "operator/sorted_index.h"
 
 static Status table_consume(void *opaque, const Batch *in, Step *next, Error *error) {
     const CollectorState *state = opaque;
@@ -86,6 +87,33 @@ static Status index_span(void *self, size_t span, Error *error) {
     return status;
 }
 
+/* How many tasks can each set a dense index's bits apart, at less cost than that saves. */
+static size_t bitmap_parts(const JoinTable *table) {
+    enum { LEAST_ROWS_A_WORD = 8, MOST_WORDS = 1 << 18 };
+    const RowStore *store = &table->collector.store;
+    const size_t words = table->filters[0].word_count;
+    return words > MOST_WORDS ? 0
+                              : MIN(store->rows / (LEAST_ROWS_A_WORD * words), store->span_count);
+}
+
+static Status mark_keys_apart(void *self, size_t task, Error *error) {
+    JoinTable *table = self;
+    const RowStore *store = &table->collector.store;
+    const size_t tasks = bitmap_parts(table), end = (task + 1) * store->span_count / tasks;
+    KeyFilter part;
+    TRY(key_bitmap_part(&table->filters[0], store->pool, &part, error));
+    RowPointer rows[BATCH_ROWS];
+    for (size_t span = task * store->span_count / tasks; span < end; span++) {
+        SpanCursor cursor = span_cursor(store, span);
+        for (size_t count; (count = next_keyed_rows(table, &cursor, rows)) > 0;) {
+            table->keyed_rows += count;
+            key_bitmap_add(&part, &store->layout->columns[0], rows, count);
+        }
+    }
+    key_bitmap_merge(&table->filters[0], store->pool, &part);
+    return STATUS_OK;
+}
+
 static ALWAYS_INLINE size_t rank_of(const uint64_t *words, const uint32_t *ranks, uint64_t bit) {
     return ranks[bit / 64] +
            (size_t)__builtin_popcountll(words[bit / 64] & (((uint64_t)1 << bit % 64) - 1));
@@ -129,6 +157,18 @@ static ALWAYS_INLINE size_t count_ranks_body(const uint64_t *words, size_t count
 SIMD_KERNEL(size_t, count_ranks, (const uint64_t *words, size_t count, uint32_t *ranks),
             (words, count, ranks))
 
+static bool is_for_merge(const JoinTable *table) { return table->sorter.keys.orders.count > 0; }
+
+/* A merge join gives a key's rows in the order in which they came, which only a sort keeps. */
+static Status sort_rows(JoinTable *table, Round *next, Error *error) {
+    pool_release(table->collector.store.pool, &table->filters[0].memory);
+    table->filters[0].words = NULL;
+    arena_release(&table->index_memory);
+    table->kind = INDEX_SORTED;
+    table->has_duplicates = true;
+    return sorter_start(&table->sorter, next, error);
+}
+
 static Status rank_keys(void *self, Round *next, Error *error) {
     JoinTable *table = self;
     const KeyFilter *keys = &table->filters[0];
@@ -138,6 +178,7 @@ static Status rank_keys(void *self, Round *next, Error *error) {
     const size_t distinct =
         count_ranks(table->collector.store.simd, keys->words, keys->word_count, table->ranks);
     table->has_duplicates = distinct < table->keyed_rows;
+    if (table->has_duplicates && is_for_merge(table)) return sort_rows(table, next, error);
     table->heads =
         arena_allocate(&table->index_memory, (distinct + 1) * sizeof(RowPointer), 8, error);
     if (table->heads == NULL) return STATUS_ERROR;
@@ -184,17 +225,6 @@ static Status chain_span(void *self, size_t span, Error *error) {
         set_row_header(rows[count - 1], (uintptr_t)after);
     }
     return STATUS_OK;
-}
-
-/* Also leaves each entry its prefix, so that a merge seldom has to visit the rows. */
-static void chain_equal_rows(const SortKeys *keys, SortEntry *entries, size_t count) {
-    for (size_t at = count; at-- > 0;) {
-        SortEntry *entry = &entries[at];
-        entry->word = sort_keys_first_word(keys, entry->row);
-        bool goes_on = at + 1 < count && entry->word == entry[1].word &&
-                       rows_equal(keys->layout, keys->orders.count, entry->row, entry[1].row);
-        set_row_header(entry->row, goes_on ? (uintptr_t)entry[1].row : 0);
-    }
 }
 
 static void merge_ranges(JoinTable *table) {
@@ -262,6 +292,8 @@ static Status start_index(JoinTable *table, Round *next, Error *error) {
     table->has_duplicates = is_chain;
     *next = (Round){table, table->collector.store.span_count, is_chain ? chain_span : index_span,
                     table->kind == INDEX_DENSE ? rank_keys : NULL};
+    if (table->kind == INDEX_DENSE && bitmap_parts(table) > 1)
+        *next = (Round){table, bitmap_parts(table), mark_keys_apart, rank_keys};
     return table->kind == INDEX_HASHED ? make_directories(table, error) : STATUS_OK;
 }
 
@@ -272,13 +304,11 @@ static Status table_finish(void *self, Round *next, Error *error) {
     table->is_empty = store->rows == 0;
     merge_ranges(table);
     if (store->is_spilled) return finish_spilled(table, next, error);
-    if (table->kind == INDEX_SORTED) {
-        table->has_duplicates = true;
-        return sorter_start(&table->sorter, next, error);
-    }
     if (suits_dense_index(table)) {
         table->kind = INDEX_DENSE;
         table->filtering_keys = 1;
+    } else if (is_for_merge(table)) {
+        return sort_rows(table, next, error);
     }
     TRY(make_filters(
         table, table->kind == INDEX_DENSE ? SIZE_MAX : budget_of_piece(store->runtime) / 2, error));
@@ -342,10 +372,7 @@ Sink *join_table_sink(Compiler *compiler, const Runtime *runtime, const JoinTabl
         compiler, JoinTable, .key_count = keys, .filtering_keys = options->filtering_keys,
         .repeats_rows = options->repeats_rows, .filters = NEW_ARRAY(compiler, KeyFilter, keys),
         .ranges = NEW_ARRAY(compiler, KeyRange, keys * runtime->workers),
-        .kind = options->orders.count > 0 ? INDEX_SORTED
-                : keys > 0                ? INDEX_HASHED
-                                          : INDEX_NONE,
-        .index_memory.pool = runtime->pool);
+        .kind = keys > 0 ? INDEX_HASHED : INDEX_NONE, .index_memory.pool = runtime->pool);
     for (size_t index = 0; index < keys * runtime->workers; index++)
         table->ranges[index] = EMPTY_RANGE;
     Collector *collector = &table->collector;
@@ -359,7 +386,7 @@ Sink *join_table_sink(Compiler *compiler, const Runtime *runtime, const JoinTabl
     collector->sink.statistics = table_statistics;
     table->sorter = (Sorter){.store = &collector->store,
                              .keys = {collector->store.layout, options->orders},
-                             .after_sorting = chain_equal_rows};
+                             .after_sorting = sorted_index_chain};
     return &collector->sink;
 }
 
@@ -391,85 +418,6 @@ void join_table_find_ranks(const JoinTable *table, const Batch *keys, RowPointer
     FOR_EACH_NULL(row, keys->columns[0]->validity, keys->count) ranks[row] = NULL;
 }
 
-/* Null keys sort first. */
-static ALWAYS_INLINE int compare_with_keys(const JoinTable *table, const uint8_t *stored,
-                                           const Batch *keys, size_t row) {
-    for (size_t key = 0; key < table->key_count; key++) {
-        const RowColumn *column = &table->collector.store.layout->columns[key];
-        if (row_is_null(column, stored)) return -1;
-        int order = cells_compare(column->width, stored + column->offset,
-                                  cell_at(column->width, keys->columns[key]->values, row));
-        if (order != 0) return order;
-    }
-    return 0;
-}
-
-static bool has_null_key(const JoinTable *table, const Batch *keys, size_t row) {
-    for (size_t key = 0; key < table->key_count; key++) {
-        if (!vector_is_valid(keys->columns[key], row)) return true;
-    }
-    return false;
-}
-
-typedef struct {
-    const JoinTable *table;
-    const Batch *keys;
-    bool prefix_decides;
-    size_t row;
-    uint64_t prefix;
-} Sought;
-
-static ALWAYS_INLINE int compare_entry(const SortEntry *entry, const Sought *sought) {
-    if (entry->word != sought->prefix) return entry->word < sought->prefix ? -1 : 1;
-    return sought->prefix_decides
-               ? 0
-               : compare_with_keys(sought->table, entry->row, sought->keys, sought->row);
-}
-
-/* The first entry from `at` on that is not less. Steps grow while they fall short, so a morsel
- * finds its place as quickly as the next key. */
-static ALWAYS_INLINE size_t skip_less(const SortEntry *entries, size_t at, size_t end,
-                                      const Sought *sought) {
-    enum { NEAR = 4 };
-    if (at + NEAR <=
-        end) { /* The next key is mostly near, at a distance that no branch could predict. */
-        const SortEntry *near = entries + at;
-        for (size_t index = 0; index < NEAR; index++) at += near[index].word < sought->prefix;
-    }
-    while (at < end && compare_entry(&entries[at], sought) < 0) {
-        size_t step = 1;
-        while (at + 2 * step < end && compare_entry(&entries[at + 2 * step], sought) < 0) step *= 2;
-        at += step;
-    }
-    return at;
-}
-
-static void find_merging(const JoinTable *table, TableCursor *cursor, const Batch *keys,
-                         RowPointer *heads) {
-    const Sorter *sorter = &table->sorter;
-    const RowColumn *first = &sorter->store->layout->columns[0];
-    const bool is_partitioned = sorter->store->partitions > 1;
-    const size_t end =
-        sorter->bucket_starts[is_partitioned ? keys->partition + 1 : sorter->bucket_count];
-    size_t at =
-        keys->morsel == cursor->morsel ? cursor->merged : sorter->bucket_starts[keys->partition];
-    Sought sought = {table, keys,
-                     .prefix_decides = table->key_count == 1 && width_has_range(first->width) &&
-                                       !column_has_nulls(first)};
-    for (; sought.row < keys->count; sought.row++) {
-        if (has_null_key(table, keys, sought.row)) continue;
-        sought.prefix = sort_word_of(
-            first->width, cell_at(first->width, keys->columns[0]->values, sought.row), 0);
-        at = skip_less(sorter->entries, at, end, &sought);
-        heads[sought.row] = at < end && compare_entry(&sorter->entries[at], &sought) == 0
-                                ? sorter->entries[at].row
-                                : NULL;
-        __builtin_prefetch(heads[sought.row]);
-    }
-    cursor->morsel = keys->morsel;
-    cursor->merged = at;
-}
-
 Status join_table_find(const JoinTable *table, TableCursor *cursor, const Batch *keys,
                        RowPointer *heads, Error *error) {
     const RowStore *store = &table->collector.store;
@@ -477,7 +425,7 @@ Status join_table_find(const JoinTable *table, TableCursor *cursor, const Batch 
     case INDEX_DENSE:
         find_dense(store->simd, table, keys->columns[0], keys->count, false, heads);
         break;
-    case INDEX_SORTED: find_merging(table, cursor, keys, heads); break;
+    case INDEX_SORTED: sorted_index_find(table, cursor, keys, heads); break;
     case INDEX_HASHED:
         selection_of_all(keys->count, cursor->lookup.pending);
         TRY(directory_find(&table->directories[store->partitions > 1 ? keys->partition : 0],

@@ -12,7 +12,7 @@
 typedef enum {
     INDEX_DENSE,  /* One integer key: its rank in the bitmap of keys indexes an array. */
     INDEX_HASHED, /* A directory for each partition. */
-    INDEX_SORTED, /* For a merge join, whose keys arrive in order too. */
+    INDEX_SORTED, /* For a merge join, unless its keys are dense and unique. */
     INDEX_NONE,   /* No keys: all rows are one chain. */
 } IndexKind;
 
