@@ -74,6 +74,7 @@ static Status choose_partitions(ExchangeState *state, const Batch *in, uint32_t 
 }
 
 static Status exchange_consume(void *opaque, const Batch *in, Step *next, Error *error) {
+    enum { PREFETCH_BYTES = 128 };
     (void)next;
     ExchangeState *state = opaque;
     RowStore *store = &state->exchange->store;
@@ -85,7 +86,7 @@ static Status exchange_consume(void *opaque, const Batch *in, Step *next, Error 
             row_writer_place(state->writer, state->partitions[row], in->morsel, error);
         if (state->pointers[row] == NULL) return STATUS_ERROR;
         /* The processor does not follow so many streams of writes by itself. */
-        __builtin_prefetch(state->pointers[row] + 128, 1);
+        __builtin_prefetch(state->pointers[row] + PREFETCH_BYTES, 1);
     }
     for (size_t column = 0; column < store->layout->count; column++)
         vector_widen(in->columns[column], in->count);

@@ -87,33 +87,6 @@ static Status index_span(void *self, size_t span, Error *error) {
     return status;
 }
 
-/* How many tasks can each set a dense index's bits apart, at less cost than that saves. */
-static size_t bitmap_parts(const JoinTable *table) {
-    enum { LEAST_ROWS_A_WORD = 8, MOST_WORDS = 1 << 18 };
-    const RowStore *store = &table->collector.store;
-    const size_t words = table->filters[0].word_count;
-    return words > MOST_WORDS ? 0
-                              : MIN(store->rows / (LEAST_ROWS_A_WORD * words), store->span_count);
-}
-
-static Status mark_keys_apart(void *self, size_t task, Error *error) {
-    JoinTable *table = self;
-    const RowStore *store = &table->collector.store;
-    const size_t tasks = bitmap_parts(table), end = (task + 1) * store->span_count / tasks;
-    KeyFilter part;
-    TRY(key_bitmap_part(&table->filters[0], store->pool, &part, error));
-    RowPointer rows[BATCH_ROWS];
-    for (size_t span = task * store->span_count / tasks; span < end; span++) {
-        SpanCursor cursor = span_cursor(store, span);
-        for (size_t count; (count = next_keyed_rows(table, &cursor, rows)) > 0;) {
-            table->keyed_rows += count;
-            key_bitmap_add(&part, &store->layout->columns[0], rows, count);
-        }
-    }
-    key_bitmap_merge(&table->filters[0], store->pool, &part);
-    return STATUS_OK;
-}
-
 static ALWAYS_INLINE size_t rank_of(const uint64_t *words, const uint32_t *ranks, uint64_t bit) {
     return ranks[bit / 64] +
            (size_t)__builtin_popcountll(words[bit / 64] & (((uint64_t)1 << bit % 64) - 1));
@@ -292,8 +265,6 @@ static Status start_index(JoinTable *table, Round *next, Error *error) {
     table->has_duplicates = is_chain;
     *next = (Round){table, table->collector.store.span_count, is_chain ? chain_span : index_span,
                     table->kind == INDEX_DENSE ? rank_keys : NULL};
-    if (table->kind == INDEX_DENSE && bitmap_parts(table) > 1)
-        *next = (Round){table, bitmap_parts(table), mark_keys_apart, rank_keys};
     return table->kind == INDEX_HASHED ? make_directories(table, error) : STATUS_OK;
 }
 

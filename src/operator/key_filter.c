@@ -46,12 +46,6 @@ size_t key_bitmap_bytes(KeyRange range) {
     return ((span_of(range) + 1) / 64 + 1) * sizeof(uint64_t);
 }
 
-static Status clear_words(KeyFilter *filter, Pool *pool, Error *error) {
-    TRY(pool_acquire(pool, filter->word_count * sizeof(uint64_t), &filter->memory, error));
-    filter->words = memset(filter->memory.data, 0, filter->word_count * sizeof(uint64_t));
-    return STATUS_OK;
-}
-
 Status key_filter_make(KeyFilter *filter, Pool *pool, size_t rows, size_t most_bytes,
                        Error *error) {
     filter->is_exact = filter->has_range && key_range_suits_bitmap(filter->range, rows) &&
@@ -60,7 +54,9 @@ Status key_filter_make(KeyFilter *filter, Pool *pool, size_t rows, size_t most_b
                              ? key_bitmap_bytes(filter->range) / sizeof(uint64_t)
                              : (size_t)1 << bits_to_hold(
                                    MIN(rows / BLOOM_ROWS_A_WORD, most_bytes / sizeof(uint64_t)));
-    return clear_words(filter, pool, error);
+    TRY(pool_acquire(pool, filter->word_count * sizeof(uint64_t), &filter->memory, error));
+    filter->words = memset(filter->memory.data, 0, filter->word_count * sizeof(uint64_t));
+    return STATUS_OK;
 }
 
 static ALWAYS_INLINE uint64_t bloom_bits(uint64_t hash) {
@@ -98,28 +94,6 @@ void key_filter_add(KeyFilter *filter, const RowColumn *column, const RowPointer
         bits |= (uint64_t)1 << offset % 64;
     }
     set_bits(&words[word], bits);
-}
-
-Status key_bitmap_part(const KeyFilter *whole, Pool *pool, KeyFilter *part, Error *error) {
-    *part = (KeyFilter){.range = whole->range, .word_count = whole->word_count};
-    return clear_words(part, pool, error);
-}
-
-void key_bitmap_add(KeyFilter *part, const RowColumn *column, const RowPointer *keyed_rows,
-                    size_t count) {
-    const KeyFilter keys = *part;
-    const RowColumn key = {.width = column->width, .offset = column->offset};
-    for (size_t row = 0; row < count; row++) {
-        const uint64_t bit = key_filter_bit(&keys, row_integer(&key, keyed_rows[row]));
-        keys.words[bit / 64] |= (uint64_t)1 << bit % 64;
-    }
-}
-
-void key_bitmap_merge(KeyFilter *whole, Pool *pool, KeyFilter *part) {
-    for (size_t word = 0; word < part->word_count; word++) {
-        if (part->words[word] != 0) set_bits(&whole->words[word], part->words[word]);
-    }
-    pool_release(pool, &part->memory);
 }
 
 static ALWAYS_INLINE void test_exactly(Width width, const KeyFilter *filter, const void *values,

@@ -35,14 +35,6 @@ MUST_USE Status key_filter_make(KeyFilter *filter, Pool *pool, size_t rows, size
 /* Many workers may add at once. */
 void key_filter_add(KeyFilter *filter, const RowColumn *column, const RowPointer *rows,
                     size_t count);
-
-/* Workers that set the bits of a small bitmap at once would fight over its cache lines. So each may
- * fill a part of its own, which starts empty, and is released when it is merged. */
-MUST_USE Status key_bitmap_part(const KeyFilter *whole, Pool *pool, KeyFilter *part, Error *error);
-void key_bitmap_add(KeyFilter *part, const RowColumn *column, const RowPointer *keyed_rows,
-                    size_t count);
-void key_bitmap_merge(KeyFilter *whole, Pool *pool, KeyFilter *part);
-
 /* Lists the rows whose value may be in the filter. `out` is from selection_create. */
 size_t key_filter_select(SimdLevel simd, const KeyFilter *filter, Vector *values, size_t count,
                          Row *out);
