@@ -41,8 +41,7 @@ static void write_rows(Line *line, const char *before, ExprList cells, size_t ro
     text_format(&line->text, "%s[", before);
     for (size_t row = 0; row < rows; row++) {
         const size_t width = cells.count / rows;
-        write_list(line, row > 0 ? ", " : "",
-                   width == 0 ? cells : (ExprList){cells.items + row * width, width});
+        write_list(line, row > 0 ? ", " : "", expr_list_slice(cells, row * width, width));
     }
     text_append(&line->text, "]");
 }

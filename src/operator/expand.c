@@ -19,7 +19,7 @@ static void *expand_open(const Operator *base, Worker *worker) {
               .rows = NEW_ARRAY(&worker->compiler, Projection, rows), .count = rows);
     for (size_t row = 0; row < rows && width > 0; row++) {
         state->rows[row] = projection_compile(
-            &worker->evaluator, (ExprList){self->expand.cells.items + row * width, width},
+            &worker->evaluator, expr_list_slice(self->expand.cells, row * width, width),
             self->input);
     }
     return state;

@@ -80,9 +80,8 @@ typedef struct {
 static Reader read_groups(Compiler *compiler, const GroupingSet *set) {
     const Plan *plan = read_shared_anew(compiler, set->groups);
     const ExprList keys = {plan->output.items, set->keys.count};
-    return (Reader){plan,
-                    attribute_map_pairing(compiler, set->keys, keys),
-                    {plan->output.items + keys.count, plan->output.count - keys.count}};
+    return (Reader){plan, attribute_map_pairing(compiler, set->keys, keys),
+                    expr_list_slice(plan->output, keys.count, plan->output.count - keys.count)};
 }
 
 static const Plan *regroup(Compiler *compiler, const GroupingSet *finer, ExprList coarser_keys,
@@ -139,7 +138,7 @@ const Plan *rule_roll_up(Compiler *compiler, const Plan *plan) {
     }
     const Plan *all = plan_union(compiler, inputs);
     const ExprList results = partial_results_finish(
-        compiler, &partial, (ExprList){all->output.items + keys.count, primitives.count});
+        compiler, &partial, expr_list_slice(all->output, keys.count, primitives.count));
     return plan_project(
         compiler, expr_list_concat(compiler, renamed_as(compiler, all->output, keys), results),
         all);

@@ -170,7 +170,7 @@ static void write_expand(Text *text, const Physical *node) {
     text_append(text, "Expand [");
     for (size_t row = 0; row < node->expand.rows && width > 0; row++) {
         write_list(text, row == 0 ? "[" : ", [",
-                   (ExprList){node->expand.cells.items + row * width, width}, "]");
+                   expr_list_slice(node->expand.cells, row * width, width), "]");
     }
     write_list(text, "], [", node->output, "]");
 }
