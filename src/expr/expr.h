@@ -167,11 +167,11 @@ ExprList expr_list_of(Compiler *compiler, const ExprPointer *items, size_t count
 #define EXPR_LIST(compiler, ...)                                                                   \
     expr_list_of(compiler, (ExprPointer[]){__VA_ARGS__}, COUNT_OF(((ExprPointer[]){__VA_ARGS__})))
 ExprList expr_list_concat(Compiler *compiler, ExprList first, ExprList second);
-/* The index of an expression that is semantically equal, or -1. */
 /* An empty list may have no items to point into. */
 static inline ExprList expr_list_slice(ExprList list, size_t first, size_t count) {
     return count == 0 ? (ExprList){0} : (ExprList){list.items + first, count};
 }
+/* The index of an expression that is semantically equal, or -1. */
 ptrdiff_t expr_list_find(ExprList list, const Expr *expr);
 size_t expr_list_add_unique(Compiler *compiler, ExprList *list, const Expr *expr); /* Its index. */
 /* The same for a list that may be long, and only grows. An alias in it stands for its child. */
